@@ -1,0 +1,3 @@
+from fastlift.cli import main
+
+main()

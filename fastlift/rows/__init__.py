@@ -1,0 +1,1 @@
+"""Pick and check a source's columns, and turn batches of them into arrays."""

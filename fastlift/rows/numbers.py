@@ -1,0 +1,95 @@
+"""Numbers and dates that arrive as text."""
+
+import polars as pl
+
+from fastlift.errors import FastliftError
+from fastlift.text import quoted
+
+MISSING_WORDS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"]
+
+_NO_NUMBER = [*MISSING_WORDS, "none", "."]  # "none" can be a label, but never a number
+_THOUSANDS = r"^-?[1-9]\d{{0,2}}({}\d{{3}})+({}\d*)?(e-2)?$"
+_COULD_BE_THOUSANDS = r"^-?[1-9]\d{0,2}[.,]\d{3}(e-2)?$"
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def decimal_marks(head: pl.DataFrame) -> dict[str, str | None]:
+    """Each text column's decimal mark: what its own values prove, or else what the others' do."""
+    proven = {values.name: _proven_mark(values.cast(pl.String)) for values in head}
+    marks = set(proven.values()) - {None}
+    return {name: mark or (next(iter(marks)) if len(marks) == 1 else None) for name, mark in proven.items()}
+
+
+def number_text(text: pl.Expr, mark: str | None) -> pl.Expr:
+    """Rewrite numbers as Polars parses them. Other text stays unparsable; missing words become null."""
+    text = _without_symbols(text)
+    if mark is not None:
+        group = "," if mark == "." else "."
+        is_grouped = text.str.contains(_THOUSANDS.format(f"[{group}]", f"[{mark}]"))
+        text = pl.when(is_grouped).then(text.str.replace_all(group, "", literal=True)).otherwise(text)
+    if mark == ",":
+        text = text.str.replace_many([".", ","], ["?", "."])
+    return text
+
+
+def to_numbers(text: pl.Series, mark: str | None, column: str, flag: str) -> pl.Series:
+    text = text.cast(pl.String)
+    # Nearly every value is plain. Only the others pay for the regular expressions.
+    plain = text.str.replace_many([".", ","], ["?", "."]) if mark == "," else text
+    numbers = plain.cast(pl.Float64, strict=False)
+    if numbers.null_count() == text.null_count():
+        return numbers
+    places = (numbers.is_null() & text.is_not_null()).arg_true()
+    rest = pl.DataFrame({"given": text.gather(places)}).lazy()
+    rest = rest.with_columns(text=number_text(pl.col("given"), mark))
+    parsed = rest.with_columns(number=pl.col("text").cast(pl.Float64, strict=False)).collect()
+    unread = parsed.filter(pl.col("number").is_null() & pl.col("text").is_not_null())["given"]
+    if len(unread) and not unread[0].strip("0123456789.,+-% "):
+        raise FastliftError(
+            f"{quoted(column)} holds {quoted(unread[0])}, whose decimal mark is unclear. "
+            'Say which it is with --decimal "," or --decimal ".", and use it in every row'
+        )
+    if len(unread):
+        raise FastliftError(
+            f"{quoted(column)} holds the text {quoted(unread[0])}, but {flag} needs numbers. "
+            f"Correct or empty that value, or name another column with {flag}"
+        )
+    return numbers.scatter(places, parsed["number"])
+
+
+def to_dates(text: pl.Series, column: str) -> pl.Series:
+    """Only year-first dates, since 01/02/2024 has two readings."""
+    text = text.cast(pl.String).str.strip_chars()
+    iso = text.str.replace(r"^(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)([T ].*)?$", "$1-$2-$3")
+    dates = iso.str.replace(r"^(\d{4}-\d\d)$", "$1-01").str.to_date("%F", strict=False)
+    dates = dates.set(dates.dt.year().fill_null(0) < 1000, None)
+    unread = text.filter(dates.is_null() & ~text.str.to_lowercase().is_in([*_NO_NUMBER, "nat"]))
+    if len(unread):
+        raise FastliftError(
+            f"{quoted(column)} holds {quoted(unread[0])}, which is not a year-first date. "
+            "Write dates like 2024-01-31, or give --by the column without a period"
+        )
+    return dates
+
+
+def _without_symbols(text: pl.Expr) -> pl.Expr:
+    text = text.str.strip_chars()
+    bare = (
+        text.str.replace_all(r"\s*\p{Sc}\s*", "")
+        .str.replace_all("[ '\u2019\u00a0\u202f](\\d{3})", "$1")
+        .str.replace(r"^\((.*)\)$|^\x{2212}(.*)$", "-$1$2")
+        .str.replace(r"\s*%$", "e-2")
+    )
+    return pl.when(~text.str.to_lowercase().is_in(_NO_NUMBER)).then(bare)
+
+
+def _proven_mark(values: pl.Series) -> str | None:
+    text = values.to_frame("text").select(_without_symbols(pl.col("text"))).to_series()
+    text = text.filter(~text.str.contains(_COULD_BE_THOUSANDS))
+    for mark, other in (".,", ",."):
+        if text.str.contains(rf"^-?[\d{other}]*[{mark}]\d+([eE].*)?$|^-?\d+([{other}]\d{{3}}){{2,}}$").any():
+            return mark
+    return None

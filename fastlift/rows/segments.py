@@ -1,0 +1,149 @@
+"""Resolve `--by`, and number the segments as they are met."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fastlift.arrays import Array
+from fastlift.errors import FastliftError
+from fastlift.rows.columns import find_column, require_column, split_names
+from fastlift.rows.numbers import is_text, to_dates
+from fastlift.sources.source import Source, column
+from fastlift.text import quoted
+
+_PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
+_NULL_TOKEN = -(2**63) + 0x5BD1E995
+# Above any code, so that pairs stay distinct, with low bits that scatter them over a table.
+_PAIR_STEP = 2**40 + 0x9E3779B1
+
+
+@dataclass(frozen=True)
+class Key:
+    """One `--by` column."""
+
+    column: str
+    dtype: pl.DataType
+    period: str | None = None
+    untyped: bool = False
+
+    @property
+    def spec(self) -> str:
+        return f"{self.column}:{self.period}" if self.period else self.column
+
+    @property
+    def values(self) -> pl.Expr:
+        values = column(self.column)
+        if self.dtype.is_float():
+            return pl.when(values == 0).then(values.abs()).otherwise(values).fill_nan(None)
+        if self.untyped:
+            return values.str.strip_chars().replace("", None)
+        return values
+
+    def clean(self, values: pl.Series) -> pl.Series:
+        if self.period:
+            dates = values.dt.date() if values.dtype.is_temporal() else to_dates(values, self.column)
+            return dates.dt.truncate(_PERIODS[self.period])
+        return values.cast(pl.Categorical) if values.dtype == pl.String else values
+
+
+def resolve_keys(specs: tuple[str, ...], source: Source) -> list[Key]:
+    keys: dict[str, Key] = {}
+    for spec in split_names(specs, source.schema, "--by"):
+        period = None
+        match = re.fullmatch(f"(.+):({'|'.join(_PERIODS)})", spec.strip(), re.IGNORECASE)
+        if match and not find_column(spec, source.schema, "--by"):
+            spec, period = match[1], match[2].lower()
+        name = require_column(spec, source.schema, "--by")
+        dtype = source.schema[name]
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+            raise FastliftError(f"{quoted(name)} holds {dtype} values. Give --by a column of plain values")
+        if period and not (is_text(dtype) or dtype.is_integer() or dtype in (pl.Date, pl.Datetime)):
+            raise FastliftError(f"{quoted(name)} holds {dtype} values, not dates. Remove :{period} from --by")
+        key = Key(name, dtype, period, untyped=source.untyped and dtype == pl.String)
+        keys[key.spec] = key
+    return list(keys.values())
+
+
+class SegmentIndex:
+    """Gives each combination of key values a number, in the order they are first met."""
+
+    def __init__(self, known: pl.DataFrame | None = None) -> None:
+        self._books: list[_Codebook] = []
+        self._pair_books: list[_Codebook] = []
+        self._found: list[pl.DataFrame] = []
+        self._categories: dict[str, pl.Series] = {}
+        self.count = 0
+        if known is not None and known.height:
+            self.encode(known)
+
+    def encode(self, keys: pl.DataFrame) -> Array:
+        if not self._books:
+            self._books = [_Codebook() for _ in keys.columns]
+            self._pair_books = [_Codebook() for _ in keys.columns[1:]]
+        codes, *others = (book.encode(self._tokens(key)) for book, key in zip(self._books, keys, strict=True))
+        for book, other in zip(self._pair_books, others, strict=True):
+            codes = book.encode(codes * _PAIR_STEP + other)
+        last = (self._pair_books or self._books)[-1]
+        if last.count > self.count:
+            self._found.append(keys[last.newest_rows])
+            self.count = last.count
+        return codes
+
+    @property
+    def keys(self) -> pl.DataFrame:
+        return pl.concat(self._found, rechunk=True) if self._found else pl.DataFrame()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Category numbers mean nothing in another process.
+        return SegmentIndex, (self.keys,)
+
+    def _tokens(self, values: pl.Series) -> Array:
+        """An integer for each value."""
+        dtype = values.dtype
+        is_whole = dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)
+        if not (is_whole or dtype.is_temporal() or isinstance(dtype, pl.Boolean | pl.Enum | pl.Categorical)):
+            values = values.cast(pl.String).cast(pl.Categorical)
+            # Polars renumbers its categories once nothing refers to them.
+            self._categories.setdefault(values.name, values.head(1))
+        tokens = values.to_physical().cast(pl.Int64, wrap_numerical=True)
+        return (tokens.fill_null(_NULL_TOKEN) if tokens.has_nulls() else tokens).to_numpy()
+
+
+class _Codebook:
+    """Numbers integer tokens 0, 1, 2, ... A table indexed by their low bits answers nearly every look-up."""
+
+    def __init__(self) -> None:
+        self._tokens = np.empty(0, dtype=np.int64)
+        self._order = np.empty(0, dtype=np.intp)
+        self._table = np.zeros(1, dtype=np.intp)
+        self.newest_rows = np.empty(0, dtype=np.intp)
+
+    @property
+    def count(self) -> int:
+        return len(self._tokens)
+
+    def encode(self, tokens: Array) -> Array:
+        if not self.count and len(tokens):
+            self._learn(tokens, np.sort(np.unique(tokens, return_index=True)[1]))
+        codes = self._table.take(tokens & (len(self._table) - 1))
+        missed = np.flatnonzero(self._tokens.take(codes) != tokens)
+        if len(missed):
+            distinct, first, inverse = np.unique(tokens[missed], return_index=True, return_inverse=True)
+            new = np.sort(missed[first[self._tokens[self._search(distinct)] != distinct]])
+            if len(new):
+                self._learn(tokens, new)
+            codes[missed] = self._search(distinct)[inverse]
+        return codes
+
+    def _search(self, tokens: Array) -> Array:
+        return self._order.take(self._tokens.searchsorted(tokens, sorter=self._order), mode="clip")
+
+    def _learn(self, tokens: Array, rows: Array) -> None:
+        self.newest_rows = rows
+        self._tokens = np.append(self._tokens, tokens[rows])
+        self._order = self._tokens.argsort(kind="stable")
+        self._table = np.zeros(max(2**14, 1 << (4 * self.count).bit_length()), dtype=np.intp)
+        self._table[self._tokens & (len(self._table) - 1)] = np.arange(self.count)

@@ -1,0 +1,1 @@
+"""Files, folders, URLs and frames, each opened as one table that Polars can scan."""

@@ -1,0 +1,64 @@
+"""Parquet files, gathered into as few scans as their schemas allow."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import polars as pl
+
+from fastlift.sources.files import File
+from fastlift.sources.partitions import Partitions
+from fastlift.sources.source import Part, reading
+
+
+def open_parquet(files: list[File], partitions: Partitions) -> list[Part]:
+    with ThreadPoolExecutor(16 if any(file.is_remote for file in files) else 2) as pool:
+        schemas = list(pool.map(_schema, files) if len(files) > 1 else map(_schema, files))
+    alike: dict[Any, list[File]] = defaultdict(list)
+    by_polars: dict[Any, bool] = {}
+    for file, schema in zip(files, schemas, strict=True):
+        keys = partitions.keys_of(file)
+        # Polars reads keys from paths itself, but would let one overwrite a column of the same name.
+        is_hive = bool(keys) and not any(key in schema for key in keys)
+        values = () if is_hive else tuple(value for key, value in keys.items() if key not in schema)
+        group = (tuple(schema.items()), tuple(keys), values, file.copy, file.is_remote and _bucket(file))
+        alike[group].append(file)
+        by_polars[group] = is_hive
+    return [_part(files, partitions, is_hive=by_polars[group]) for group, files in alike.items()]
+
+
+def estimate_rows(files: list[File]) -> int:
+    """Scale up the largest file: reading every footer again is slow, and Polars cannot count past 2^32."""
+    largest = max(files, key=lambda file: file.size)
+    rows: int = _scan([largest]).select(pl.len()).collect().item()
+    return round(rows * sum(file.size for file in files) / largest.size)
+
+
+def _part(files: list[File], partitions: Partitions, *, is_hive: bool) -> Part:
+    def each_file() -> Iterator[Part]:
+        return (Part.of_frame(file.path, _scan([file])) for file in files)
+
+    first = files[0]
+    if is_hive:
+        part = Part.of_frame(
+            first.path, _scan(files, {k: partitions.types[k] for k in partitions.keys_of(first)})
+        )
+    else:
+        part = partitions.add_keys(Part.of_frame(first.path, _scan(files)), first)
+    part.files = each_file
+    return part
+
+
+def _scan(files: list[File], hive_schema: dict[str, pl.DataType] | None = None) -> pl.LazyFrame:
+    contents: Any = [file.content for file in files]
+    return pl.scan_parquet(contents, glob=False, hive_partitioning=bool(hive_schema), hive_schema=hive_schema)
+
+
+def _schema(file: File) -> pl.Schema:
+    with reading(file.path):
+        return _scan([file]).collect_schema()
+
+
+def _bucket(file: File) -> tuple[str, ...]:
+    return tuple(file.path.split("/")[:3])
