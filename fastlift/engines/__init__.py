@@ -1,0 +1,1 @@
+"""Where the scans run: on this machine's threads, or on Spark's executors."""

@@ -1,0 +1,191 @@
+"""Polars streams the rows, and a few threads work through its batches."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce as fold_left
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from fastlift import limits, progress
+from fastlift.arrays import Array
+from fastlift.engines.engine import A, Route, T
+from fastlift.engines.spill import Spill, Ticket
+from fastlift.rows.plan import RowPlan
+from fastlift.sources.source import Source
+
+Item = TypeVar("Item")
+# More threads would only queue for Python's lock, and each has its own counters.
+_MAX_THREADS = 4
+
+
+class LocalEngine:
+    def __init__(self, source: Source, spill: Spill, plan: RowPlan, carried: list[str]) -> None:
+        """`carried` columns ride along, as the struct `row`, for `batches` to return."""
+        self._plan, self._spill = plan, spill
+        self._rows = source.rows
+        self._scores = [f"score{place}" for place in range(len(plan.scores))]
+        rows = source.scan(plan.columns, optional=carried)
+        self._source_rows, self._carried = rows, carried
+        self._query, self._whole_query = plan.query(rows), plan.query(rows, carried)
+        self._tickets: list[Ticket] | None = None
+        self._samples: list[pl.DataFrame] = []
+        if self._rows is None:
+            self._set_aside()
+        elif self._rows <= limits.BATCH_ROWS:
+            self._samples = [plan.clean(self._whole_query.collect())]
+            self._tickets, self._rows = [self._samples[0]], self._samples[0].height
+
+    def survey(self) -> tuple[int, pl.DataFrame]:
+        assert self._rows is not None
+        if self._tickets is None:
+            self._samples = self._sample_ends() or self._sample_throughout()
+        samples = [sample.select(self._scores) for sample in self._samples if sample.height]
+        return self._rows, pl.concat(samples) if samples else pl.DataFrame(schema=self._scores)
+
+    def fold(self, step: str, start: Callable[[], A]) -> A:
+        def work(batches: Iterator[pl.DataFrame]) -> A:
+            accumulator = start()
+            for batch in batches:
+                accumulator.add(batch)
+            return accumulator
+
+        def merge(first: A, second: A) -> A:
+            first.merge(second)
+            return first
+
+        return fold_left(merge, self._scan(step, work))
+
+    def shuffle(self, step: str, route: Route, reduce: Callable[[int, Iterator[Array]], T]) -> Iterable[T]:
+        with Spill() as spill:
+
+            def send(batches: Iterator[pl.DataFrame]) -> list[tuple[int, Ticket]]:
+                return [(part, spill.put(rows)) for part, rows in route(batches)]
+
+            parts: dict[int, list[Ticket]] = defaultdict(list)
+            for sent in self._scan(step, send):
+                while sent:
+                    part, ticket = sent.pop()
+                    parts[part].append(ticket)
+
+            def work(numbers: Iterator[int]) -> list[T]:
+                return [reduce(part, map(spill.array, parts.pop(part))) for part in numbers]
+
+            watch, total = progress.watcher.get(), len(parts)
+            numbers = (watch("Sorting", done, total) or part for done, part in enumerate(list(parts)))
+            return [result for results in self._share(numbers, work) for result in results]
+
+    def batches(self, worst_score: float) -> Iterator[pl.DataFrame]:
+        """Cleaned batches with the carried columns. Rows below the (signed) score may be skipped."""
+        if self._tickets is not None:
+            return map(self._spill.frame, self._tickets)
+        rows, score = self._source_rows, self._plan.scores[0]
+        if score.dtype.is_float():  # lets the Parquet reader skip the other columns of most rows
+            bound = pl.lit(score.sign * worst_score, score.dtype)
+            rows = rows.filter(score.values <= bound if score.low else score.values >= bound)
+        return map(
+            self._plan.clean, self._watched("Selecting", _stream(self._plan.query(rows, self._carried)))
+        )
+
+    def _scan(self, step: str, work: Callable[[Iterator[pl.DataFrame]], T]) -> list[T]:
+        if self._tickets is not None:
+            return self._share(self._watched(step, map(self._spill.frame, self._tickets)), work)
+        return self._share(
+            self._watched(step, _stream(self._query)), lambda rows: work(map(self._plan.clean, rows))
+        )
+
+    def _set_aside(self) -> None:
+        """Read a source that is slow or unsafe to read twice, once."""
+
+        def work(batches: Iterator[pl.DataFrame]) -> list[tuple[Ticket, int, pl.DataFrame]]:
+            return [
+                (
+                    self._spill.put(batch),
+                    batch.height,
+                    batch.select(self._scores)[:: 1 + batch.height // 4096],
+                )
+                for batch in map(self._plan.clean, batches)
+            ]
+
+        shares = self._share(self._watched("Reading", _stream(self._whole_query)), work)
+        found = [item for share in shares for item in share]
+        self._tickets = [ticket for ticket, _, _ in found]
+        self._rows = sum(rows for _, rows, _ in found)
+        self._samples = [sample for _, _, sample in found]
+
+    def _sample_ends(self) -> list[pl.DataFrame]:
+        """The first and last rows, if they look alike. Rows sorted by score or by segment do not."""
+        assert self._rows is not None
+        if self._plan.where or self._rows >= 2**31:
+            return []
+        scores, rows = self._query.select(self._scores), max(limits.SAMPLE_ROWS // 2, 1)
+        ends = [
+            self._plan.parse_numbers(end) for end in pl.collect_all([scores.head(rows), scores.tail(rows)])
+        ]
+        for name in self._scores:
+            head, tail = (np.sort(end[name].cast(pl.Float64).to_numpy()) for end in ends)
+            probes = np.concatenate([head[::64], tail[::64]])
+            if (
+                np.abs(head.searchsorted(probes, "right") - tail.searchsorted(probes, "right")).max()
+                > rows / 5
+            ):
+                return []
+            if head[0] == head[-1] or np.isnan(head[rows // 2 :][:1]).any():
+                return []
+        return ends
+
+    def _sample_throughout(self) -> list[pl.DataFrame]:
+        assert self._rows is not None
+        stride = 1 + self._rows // (limits.SAMPLE_ROWS * (16 if self._plan.where else 1))
+        batches = self._watched("Sampling", _stream(self._query.select(self._scores)))
+        picked = (batch[np.arange(0, batch.height, stride)] for batch in batches)
+        return [self._plan.parse_numbers(batch) for batch in picked]
+
+    def _watched(self, step: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        watch = progress.watcher.get()
+
+        def watched() -> Iterator[pl.DataFrame]:
+            done = 0
+            for batch in batches:
+                done += batch.height
+                watch(step, done, self._rows)
+                if batch.height:
+                    yield batch
+
+        return watched()
+
+    def _share(self, items: Iterator[Item], work: Callable[[Iterator[Item]], T]) -> list[T]:
+        """Run `work` on several threads, each taking the next item when it is ready for one."""
+        threads = min(pl.thread_pool_size(), _MAX_THREADS)
+        if threads == 1 or (self._rows is not None and self._rows <= limits.SORT_WHOLE_ROWS):
+            return [work(items)]
+        lock, stopping = threading.Lock(), threading.Event()
+
+        def take() -> Any:
+            with lock:
+                return None if stopping.is_set() else next(items, None)
+
+        def run() -> T:
+            try:
+                return work(_until_none(take))
+            except BaseException:
+                stopping.set()
+                raise
+
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                return [future.result() for future in [pool.submit(run) for _ in range(threads)]]
+            finally:
+                stopping.set()
+
+
+def _until_none(take: Callable[[], Item | None]) -> Iterator[Item]:
+    while (item := take()) is not None:
+        yield item
+
+
+def _stream(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    return iter(query.collect_batches(chunk_size=limits.BATCH_ROWS, maintain_order=False))

@@ -1,0 +1,85 @@
+"""Cells: score ranges of about equal frequency, found for a row in a few array operations."""
+
+import numpy as np
+
+from fastlift.arrays import Array, Runs
+
+_DROPPED_BITS = 40  # leaves 12 bits of a double's mantissa: 4,096 buckets to each doubling
+_HUGE = 1e150  # keeps differences and ratios finite
+_HEAVY_TIE = 0.001
+
+
+class Grid:
+    """Maps scores to cells 0, 1, 2, ..., best first. The sample shapes the cells but cannot break their order.
+
+    A score's *odds* within the sample's range, (high - score) / (score - low), stretch both ends of that
+    range, where real scores crowd. The leading bits of the odds index a table of cells. A score that many
+    rows share gets a cell of its own, which never needs sorting.
+    """
+
+    def __init__(self, sample: Array, cells: int) -> None:
+        sample = np.sort(sample[~np.isnan(sample)])[::-1] if cells > 1 else sample[:0]
+        self.count = 1
+        self.only_score = np.full(1, np.nan)  # per cell: its single score, or NaN
+        self._middle = np.zeros(1)  # per cell: the share of the sample above its middle
+        self._tie: Array | None = None
+        if len(sample):
+            self._fit(sample, cells)
+
+    def locate(self, scores: Array) -> Array:
+        if self.count == 1:
+            return np.zeros(len(scores), dtype=np.uint16)
+        cells = self._table.take(self._bucket(scores), mode="clip")
+        if self._tie is not None:
+            tie = self._tie.take(cells)
+            cells += scores <= tie
+            cells += scores < tie
+        return cells
+
+    def coarse_starts(self, halvings: int) -> Array:
+        """The first cell of each wider cell. Each halving only joins cells of the one before."""
+        if not halvings:
+            return np.arange(self.count)
+        width = max((1 << (self.count - 1).bit_length()) >> halvings, 1)
+        return Runs(np.minimum(np.floor(self._middle * width), width - 1)).first
+
+    def _fit(self, sample: Array, cells: int) -> None:
+        step = max(len(sample) // cells, 1)
+        self._low, self._high = np.clip(np.sort(sample[[step // 2, -1 - step // 2]]), -_HUGE, _HUGE)
+        margin = max((self._high - self._low) * 2.0**-100, 1e-300)
+        self._above = max(self._high + margin, np.nextafter(self._high, np.inf))
+        self._below = min(self._low - margin, np.nextafter(self._low, -np.inf))
+        self._first_bucket = 0
+        self._first_bucket, last_bucket = self._bucket(np.array([self._high, self._low]))
+
+        blocks = Runs(sample)
+        heavy = np.flatnonzero(blocks.lengths >= max(len(sample) * _HEAVY_TIE, 3))
+        ties = blocks.values[heavy[np.argsort(blocks.lengths[heavy])]]
+        starts = np.unique(self._bucket(np.concatenate([[self._high, self._low], sample[::step], ties])))
+        tie = np.full(len(starts), np.nan)
+        tie[starts.searchsorted(self._bucket(ties))] = (
+            ties  # of two in one bucket, the heavier is written last
+        )
+
+        # A range with a tie in it is three cells: above, at and below that score.
+        widths = np.where(np.isnan(tie), 1, 3)
+        first_cell = np.cumsum(widths) - widths
+        self.count = int(widths.sum())
+        lengths = np.diff(starts, append=last_bucket - self._first_bucket + 1)
+        self._table = np.repeat(first_cell.astype(np.uint16), lengths)
+        self.only_score = np.full(self.count, np.nan)
+        self.only_score[first_cell[widths == 3] + 1] = tie[widths == 3]
+        self._tie = np.repeat(tie, widths) if len(ties) else None
+        shares = np.bincount(self.locate(sample), minlength=self.count) / len(sample)
+        self._middle = np.maximum.accumulate(np.cumsum(shares) - shares / 2)
+
+    def _bucket(self, scores: Array) -> Array:
+        # Every operation here rounds monotonically, so a better score never gets a later bucket.
+        clipped = scores.clip(self._low, self._high)
+        odds = self._above - clipped
+        clipped -= self._below
+        odds /= clipped
+        bits: Array = odds.view(np.int64)
+        bits >>= _DROPPED_BITS
+        bits -= self._first_bucket
+        return bits

@@ -1,0 +1,227 @@
+"""The second pass: sort the rows of the open cells, and narrow those cells to the scores that matter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from fastlift import limits
+from fastlift.arrays import Array, Runs, changes
+from fastlift.engines.engine import Engine
+from fastlift.errors import FastliftError, source_changed
+from fastlift.ranking.blocks import FACTORS, KEY, TAG, as_blocks, blocks_of_huge_cell, sort_rows
+from fastlift.ranking.census import Cells, Census
+from fastlift.ranking.marks import RANKED_MEASURES, Marks, interval_starts, open_cells
+from fastlift.ranking.placements import PLACEMENT_SUMS, placement_sums
+from fastlift.ranking.sums import Sums
+from fastlift.ranking.tally import Tally
+from fastlift.rows.reader import Batch, BatchReader
+from fastlift.text import quoted
+
+_ROW_COUNT_PART = 0  # carries the number of rows read, to compare with the first pass
+
+
+@dataclass
+class Ranking:
+    """One model's finished tally."""
+
+    tally: Tally
+    placements: Array  # PLACEMENT_SUMS x groups, if the marks asked for AUC
+
+
+def narrow(engine: Engine, census: Census, all_cells: list[Cells], all_marks: list[Marks]) -> list[Ranking]:
+    rankings, sieves, pieces = [], [], []
+    for cells, marks in zip(all_cells, all_marks, strict=True):
+        sieve, settled, placements = _sift(cells, marks, census.totals)
+        sieves.append(sieve)
+        pieces.append([settled])
+        rankings.append(Ranking(settled.tally, placements))
+    shared = replace(census, cells=[])  # Spark ships this to every task
+    job = _SortJob(shared, sieves)
+    if job.parts:
+        results = list(engine.shuffle("Finding cut-offs", job.route, job.reduce))
+        if len(results) != len(job.parts) + 1:
+            raise source_changed()
+        for model, found in sorted(filter(None, results), key=lambda result: result[1][0].cell[0]):
+            pieces[model] += found
+    for ranking, own, score in zip(rankings, pieces, census.plan.scores, strict=True):
+        for piece in own:
+            if piece.placements is not None:
+                ranking.placements[:, piece.placements[0]] += piece.placements[1]
+        order = np.concatenate([piece.cell for piece in own]).argsort(kind="stable")
+        ranking.tally = Tally.concat([piece.tally for piece in own]).take(order)
+        own.clear()
+        if score.dtype.is_integer() and np.nanmax(np.abs(ranking.tally.top)) >= 2**53:
+            raise FastliftError(
+                f"{quoted(score.name)} holds integers beyond 2^53, which cannot all be told apart as scores. "
+                "Subtract a constant, or rank them first"
+            )
+    return rankings
+
+
+@dataclass
+class _Piece:
+    """Intervals of the final tally, with the place of the cell that each came from."""
+
+    tally: Tally
+    cell: Array
+    placements: tuple[Array, Array] | None = None  # groups, and their sums
+
+
+@dataclass
+class _Sieve:
+    """One model's cells that need sorting, and what is known about each."""
+
+    cells: Cells  # without the tally
+    marks: Marks
+    place: Array  # among all the model's cells
+    group: Array
+    lines: Array  # negative and positive
+    before: Sums
+
+    def pick(
+        self, batch: Batch, score: Array, number_of_slot: Array, is_kept: Array
+    ) -> Iterator[tuple[Array, Array]]:
+        """The rows to keep and their open cells: once for the pooled group, once for the segments."""
+        cell, pooled_slots = self.cells.grid.locate(score), self.cells.grid.count
+        if self.cells.slot[0] < pooled_slots:
+            rows = np.flatnonzero(is_kept.take(cell))
+            yield rows, number_of_slot.take(cell.take(rows))
+        if self.cells.slot[-1] >= pooled_slots:
+            slot = self.cells.segment_slots(batch.segment, cell)
+            rows = np.flatnonzero(is_kept[pooled_slots:].take(slot))
+            yield rows, number_of_slot[pooled_slots:].take(slot.take(rows))
+
+
+def _sift(cells: Cells, marks: Marks, totals: Sums) -> tuple[_Sieve, _Piece, Array]:
+    """Part the cells into those that need sorting and those that are settled."""
+    tally = cells.tally
+    before = tally.sums.only(*RANKED_MEASURES).before(Runs(tally.group))
+    is_open = open_cells(cells, before, totals, marks)
+    needs_sorting = is_open & np.isnan(tally.top)
+    place, rest = np.flatnonzero(needs_sorting), np.flatnonzero(~needs_sorting)
+    bare = replace(cells, slot=cells.slot[place], tally=tally.take(place[:0]))
+    sieve = _Sieve(bare, marks, place, tally.group[place], tally.sums["lines"][:, place], before.take(place))
+
+    settled = tally.take(rest)
+    placements = np.zeros((len(PLACEMENT_SUMS), len(totals.size) if marks.auc else 0))
+    if not len(rest):
+        return sieve, _Piece(settled, rest), placements
+    if marks.auc:
+        runs = Runs(settled.group)
+        placements[:, runs.values] = placement_sums(
+            settled.sums, before.take(rest), totals.take(settled.group), runs
+        )
+    starts = is_open | changes(is_open)  # each group's ends are open, so no run of closed cells spans two
+    first = np.flatnonzero(starts[rest])
+    return sieve, _Piece(settled.merged(first), rest[first]), placements
+
+
+class _SortJob:
+    """Routes the open cells' rows to parts of bounded size, and reduces each part to a few intervals.
+
+    Open cells are numbered through all the models. A part is a range of those numbers within one model.
+    """
+
+    def __init__(self, census: Census, sieves: list[_Sieve]) -> None:
+        self._census, self._sieves = census, sieves
+        self._roles = list(census.plan.factors)
+        self._offsets = np.cumsum([0] + [len(sieve.place) for sieve in sieves])
+        self._most_rows = limits.SORT_ROWS
+        self._buffer_rows = limits.MEMORY_BYTES // (12 * 8 * (FACTORS + len(self._roles)))
+        lines = np.concatenate([sieve.lines.sum(axis=0) for sieve in sieves])
+        # Small parts sort within the processor's cache, but each costs a read per buffer that was sent.
+        part_rows = np.clip(lines.sum() / 1000, self._most_rows / 32, self._most_rows / 2)
+        starts = changes((np.cumsum(lines) - lines) // part_rows) | (lines > part_rows)
+        starts[::60_000] = starts[self._offsets[self._offsets < len(lines)]] = True
+        self.parts = list(pairwise([*np.flatnonzero(starts).tolist(), len(lines)]))
+        self._part_of_cell = np.cumsum(starts).astype(np.uint16 if len(self.parts) < 2**16 else np.intp)
+
+    def route(self, batches: Iterator[pl.DataFrame]) -> Iterator[tuple[int, Array]]:
+        reader = BatchReader(self._census.plan, self._census.keys)
+        lookups = []
+        for model, sieve in enumerate(self._sieves):
+            slots = sieve.cells.grid.count + self._census.keys.height * sieve.cells.width
+            number_of_slot = np.full(slots, -1, dtype=np.int32)
+            number_of_slot[sieve.cells.slot] = np.arange(*self._offsets[model : model + 2])
+            lookups.append((number_of_slot, number_of_slot >= 0))
+        held: list[Array] = []
+        for rows in batches:
+            batch = reader.read(rows)
+            for sieve, score, lookup in zip(self._sieves, batch.scores, lookups, strict=True):
+                if len(sieve.place):
+                    held += [
+                        self._pack(batch, score, *picked) for picked in sieve.pick(batch, score, *lookup)
+                    ]
+            if sum(map(len, held)) >= self._buffer_rows:
+                yield from self._send(held)
+        yield from self._send(held)
+        counts = reader.findings.counts
+        yield _ROW_COUNT_PART, np.array([[counts["read"], counts["left_out"]]], dtype=float)
+
+    def reduce(self, part: int, chunks: Iterator[Array]) -> tuple[int, list[_Piece]] | None:
+        census = self._census
+        if part == _ROW_COUNT_PART:
+            expected = [census.findings.counts["read"], census.findings.counts["left_out"]]
+            if np.concatenate(list(chunks)).sum(axis=0).tolist() != expected:
+                raise source_changed()
+            return None
+        first, end = self.parts[part - 1]
+        model = int(self._offsets.searchsorted(first, side="right")) - 1
+        sieve, offset = self._sieves[model], self._offsets[model]
+        expected_lines = sieve.lines[:, first - offset : end - offset]
+        if expected_lines.sum() > self._most_rows and end - first == 1:
+            stream = blocks_of_huge_cell(chunks, census.layout, self._roles, self._most_rows)
+        else:
+            stream = iter(
+                [as_blocks(sort_rows(np.concatenate(list(chunks)), first), census.layout, self._roles)]
+            )
+        pieces: list[_Piece] = []
+        lines = np.zeros_like(expected_lines)
+        for blocks in stream:
+            cells = Runs(blocks.group - offset)
+            lines[:, cells.values + offset - first] += cells.sum(blocks.sums["lines"])
+            pieces.append(self._narrow_blocks(blocks, cells, sieve, pieces))
+        if not np.array_equal(lines, expected_lines):
+            raise source_changed()
+        return model, pieces
+
+    def _narrow_blocks(self, blocks: Tally, cells: Runs, sieve: _Sieve, earlier: list[_Piece]) -> _Piece:
+        start = sieve.before.take(cells.values)
+        for piece in earlier:  # only a huge cell comes in several pieces
+            start += piece.tally.sums.map(lambda values: values.sum(axis=1, keepdims=True))
+        place = cells.spread(sieve.place[cells.values])
+        group = cells.spread(sieve.group[cells.values])
+        blocks = Tally(group, blocks.top, blocks.bottom, blocks.sums.reweighted(self._census.negative_weight))
+        before = blocks.sums.only(*RANKED_MEASURES).before(cells) + start.map(cells.spread)
+        runs = Runs(group)
+        totals = self._census.totals.only("rows").take(runs.values).map(runs.spread)
+        first = interval_starts(blocks, place, before, totals, sieve.marks)
+        placements = (
+            (runs.values, placement_sums(blocks.sums, before, totals, runs)) if sieve.marks.auc else None
+        )
+        return _Piece(blocks.merged(first), place[first], placements)
+
+    def _pack(self, batch: Batch, score: Array, rows: Array, cell: Array) -> Array:
+        packed = np.empty((len(rows), FACTORS + len(self._roles)))
+        packed[:, TAG] = 2 * cell + batch.positive.take(rows)
+        packed[:, KEY] = -score.take(rows)
+        for place, role in enumerate(self._roles):
+            packed[:, FACTORS + place] = batch.factors[role].take(rows)
+        return packed
+
+    def _send(self, held: list[Array]) -> Iterator[tuple[int, Array]]:
+        if not any(map(len, held)):
+            return
+        rows = np.concatenate(held)
+        held.clear()
+        if len(self.parts) == 1:
+            yield 1, rows
+            return
+        part = self._part_of_cell.take(rows[:, TAG].astype(np.intp) >> 1)
+        order = part.argsort(kind="stable")
+        runs = Runs(part.take(order))
+        for number, first, last in zip(runs.values.tolist(), runs.first, runs.last, strict=True):
+            yield number, rows.take(order[first : last + 1], axis=0)
