@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+from polars.testing import assert_frame_equal
+
+FASTLIFT = [sys.executable, "-m", "fastlift"]
+
+
+def scored_rows(count, seed=0, regions=("north", "south", "west")):
+    random = np.random.default_rng(seed)
+    score = random.beta(1.2, 4, count)
+    return pl.DataFrame(
+        {
+            "id": np.arange(count),
+            "region": random.choice(regions, count),
+            "score": score,
+            "label": (random.random(count) < score).astype(np.int64),
+        }
+    )
+
+
+def assert_same(actual, expected, *, check_dtypes=True):
+    for table in ("gains", "summary"):
+        assert_frame_equal(
+            getattr(actual, table),
+            getattr(expected, table),
+            rel_tol=1e-9,
+            abs_tol=1e-9,
+            check_dtypes=check_dtypes,
+        )
+
+
+def cli(*arguments, code=0, **settings):
+    """Run the command as a user would, and check its exit code."""
+    done = subprocess.run([*FASTLIFT, *map(str, arguments)], capture_output=True, text=True, **settings)
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def pooled(result):
+    return result.summary.row(0, named=True)

@@ -1,0 +1,214 @@
+"""Random rows and random options, against the reference and against themselves."""
+
+import os
+import random
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fastlift
+from tests import reference
+from tests.helpers import assert_same
+
+SEEDS = range(int(os.environ.get("FASTLIFT_SEEDS", 120)))
+SCORES = {
+    "smooth": lambda r: r.random(),
+    "heavy ties": lambda r: r.choice([0.1, 0.2, 0.5, 0.9]),
+    "rounded": lambda r: round(r.random(), 1),
+    "constant": lambda r: 0.5,
+    "mostly one value": lambda r: 0.0 if r.random() < 0.8 else r.random(),
+    "negative": lambda r: r.choice([r.gauss(-2, 3), 0.0, -0.0]),
+    "infinite": lambda r: r.choice([float("inf"), -float("inf"), r.random(), r.random(), r.random()]),
+    "near one": lambda r: 1 - r.random() ** 9 * 1e-9,
+    "wide": lambda r: r.choice([-1, 1]) * 10 ** r.uniform(-200, 200),
+    "float32": lambda r: float(np.float32(round(r.random(), 2))),
+    "integer": lambda r: r.randint(300, 340),
+}
+
+
+def random_case(seed):
+    r = random.Random(seed)
+    count = r.choice([2, 3, 7, 30, 90, 150])
+    columns = {}
+    for name in ("a", "b"):
+        kind = r.choice(list(SCORES))
+        values = [None if r.random() < 0.03 and row > 1 else SCORES[kind](r) for row in range(count)]
+        columns[name] = pl.Series(
+            values, dtype={"float32": pl.Float32, "integer": pl.Int32}.get(kind, pl.Float64)
+        )
+    strength, ranks = r.choice([0, 0.8, -0.8]), columns["a"].rank().fill_null(0) / count
+    columns["label"] = [0, 1, *(int(r.random() < 0.35 + strength * (rank - 0.5)) for rank in ranks[2:])]
+    names = r.choice([["x"], ["x", "y", None], [*"abcdefghijkl", None]])
+    columns["g"] = pl.Series(r.choices(names, k=count), dtype=pl.String)
+    columns["w"] = [1.0, 0.25, *r.choices([0, 0.25, 1, 2, 7.5], k=count - 2)]
+    columns["n"] = r.choices([1, 2, 5], k=count)
+    columns["e"] = [0.5, 0.5, *r.choices([0, 0.125, 0.5, 1], k=count - 2)]
+    columns["m"] = r.choices([-20.0, 0.0, 3.5, 10.0, 400.0], k=count)
+
+    def sometimes(**options):
+        return options if r.random() < 0.3 else {}
+
+    options = {"score": r.choice([["a"], ["a"], ["a:low"], ["a", "b:low"]]), "by": r.choice([None, "g", "g"])}
+    options |= sometimes(weight="w") | sometimes(count="n") | sometimes(exposure="e") | sometimes(amount="m")
+    options |= (
+        sometimes(ties="keep") | sometimes(rank="overall") | sometimes(auc=True) | sometimes(base_rate=0.125)
+    )
+    options |= sometimes(cost=2, value=None if "amount" in options else 5)
+    depths = ["1/100", "7/100", "29/100", "1/2", "3/4"] + (
+        [] if "exposure" in options else ["1rows", "12rows"]
+    )
+    cutoffs = [value for value in columns["a"].drop_nulls() if abs(value) < 1e30] + [0.25, 0.5, 320]
+    cutoffs = [round(value, 2) for value in cutoffs] if columns["a"].dtype == pl.Float32 else cutoffs
+    options |= r.choice(
+        [
+            {},
+            {"bins": r.choice([1, 3, 40])},
+            {"depths": r.sample(depths, 3)},
+            {"cutoffs": list({*r.sample(cutoffs, 3)})},
+        ]
+    )
+    return pl.DataFrame(columns), options | sometimes(at=r.choice(depths))
+
+
+def tiny_limits(seed):
+    r = random.Random(seed)
+    return {
+        "BATCH_ROWS": r.choice([5, 16, 64]),
+        "SAMPLE_ROWS": r.choice([4, 16, 200]),
+        "SORT_WHOLE_ROWS": 0,
+        "ROWS_PER_CELL": r.choice([0.01, 0.2, 1]),
+        "MAX_CELLS": r.choice([2, 8, 64]),
+        "COUNTER_SUMS": r.choice([20, 200, 10_000]),
+        "SORT_ROWS": r.choice([4, 16, 1000]),
+        "MEMORY_BYTES": r.choice([0, 2000, 10**6]),
+    }
+
+
+def reference_groups(frame, options, spec):
+    name, sign = spec.removesuffix(":low"), -1 if spec.endswith(":low") else 1
+    used = [spec.removesuffix(":low") for spec in options["score"]]
+
+    def factor(line, option, default):
+        return Fraction(line[options[option]]) if option in options else Fraction(default)
+
+    lines = [line for line in frame.to_dicts() if factor(line, "weight", 1)]
+    rows = [
+        reference.Row(
+            sign * line[name],
+            bool(line["label"]),
+            line["g"],
+            factor(line, "weight", 1) * factor(line, "count", 1),
+            factor(line, "exposure", 1),
+            factor(line, "amount", 0),
+        )
+        for line in lines
+        if all(line[score] is not None for score in used)
+    ]
+    if "base_rate" in options:
+        wanted_size = reference.total(rows, reference.positives) / Fraction(options["base_rate"])
+        sizes = [sum(row.size for row in rows if row.positive == side) for side in (False, True)]
+        for row in rows:
+            row.weight *= 1 if row.positive else (wanted_size - sizes[1]) / sizes[0]
+    segments = (
+        sorted({line["g"] for line in lines}, key=lambda key: (key is None, key)) if options["by"] else []
+    )
+    return [rows, *([row for row in rows if row.segment == segment] for segment in segments)]
+
+
+def reference_tables(frame, options):
+    def profit(row):
+        worth = row.amount if options.get("value") is None else options["value"]
+        return row.weight * (worth * row.positive - options.get("cost", 0))
+
+    bins, keep = options.get("bins", 10), options.get("ties") == "keep"
+    depths = (
+        [*options["depths"], "1"] if "depths" in options else [f"{end}/{bins}" for end in range(1, bins + 1)]
+    )
+    gains, summary = [], []
+    for spec in options["score"]:
+        is_low, is_float32 = spec.endswith(":low"), frame[spec.removesuffix(":low")].dtype == pl.Float32
+        cutoffs = [
+            (-1 if is_low else 1) * float(np.float32(c) if is_float32 else c)
+            for c in options.get("cutoffs", [])
+        ]
+        groups = reference_groups(frame, options, spec)
+        for rows in groups:
+            ranked = groups[0] if options.get("rank") == "overall" else rows
+            table = reference.gains_table(rows, reference.cuts_of(ranked, depths, cutoffs, keep), profit)
+            headline = reference.cut_at_depth(ranked, options.get("at", "1/10"), keep)
+            summary.append(as_given(reference.summary_row(rows, table, headline, profit), is_low))
+            gains += [
+                as_given(line | ({"best_gain": None} if "exposure" in options else {}), is_low)
+                for line in table
+            ]
+    return gains, summary
+
+
+def as_given(line, is_low):
+    if not is_low:
+        return line
+    swapped = {"score_max": "score_min", "score_min": "score_max"}
+    return {swapped.get(name, name): v and -v if "score" in name else v for name, v in line.items()}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_path_equals_the_reference(seed, set_limits):
+    frame, options = random_case(seed)
+    sorted_whole = fastlift.run(frame, **options)
+    for table, lines in zip(
+        (sorted_whole.gains, sorted_whole.summary), reference_tables(frame, options), strict=True
+    ):
+        for name in lines[0].keys() & table.columns:
+            expected = [np.nan if line[name] is None else float(line[name]) for line in lines]
+            assert not table[name].is_nan().any()
+            np.testing.assert_allclose(
+                table[name], expected, rtol=1e-9, atol=1e-9, err_msg=f"{name} {options}"
+            )
+    set_limits(**tiny_limits(seed))
+    in_cells = fastlift.run(frame.sample(fraction=1, shuffle=True, seed=seed), **options)
+    assert_same(in_cells, sorted_whole)
+    assert in_cells.notes == sorted_whole.notes
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_files_and_lazy_frames_change_nothing(seed, set_limits, tmp_path):
+    frame, options = random_case(seed)
+    expected = fastlift.run(frame, **options)
+    for place, part in enumerate(frame.reverse().iter_slices(1 + frame.height // 3)):
+        part.write_parquet(tmp_path / f"{place}.parquet", row_group_size=11)
+    set_limits(**tiny_limits(seed + 1))
+    assert_same(fastlift.run(tmp_path, **options), expected)
+    assert_same(fastlift.run(frame.lazy(), **options), expected)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_only_the_order_of_scores_matters(seed, set_limits):
+    frame, options = random_case(seed)
+    options.pop("cutoffs", None)
+    set_limits(**tiny_limits(seed))
+    stretched = frame.with_columns(
+        (pl.col("a", "b").cast(pl.Float64) + 0.0).rank("dense").cast(pl.Float64) ** 3 - 50
+    )
+    results = [fastlift.run(rows, **options) for rows in (frame, stretched)]
+    for result in results:
+        result.gains, result.summary = (
+            t.drop(pl.selectors.contains("score")) for t in (result.gains, result.summary)
+        )
+    assert_same(*results)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_counts_are_repeated_rows_and_weights_give_their_estimates(seed):
+    frame, options = random_case(seed)
+    options = {name: value for name, value in options.items() if name not in ("count", "weight")}
+    repeated = fastlift.run(frame[np.repeat(np.arange(frame.height), frame["n"])], **options)
+    counted, weighted = fastlift.run(frame, count="n", **options), fastlift.run(frame, weight="n", **options)
+    for result in (repeated, counted, weighted):
+        result.summary = result.summary.drop("rows_missing")
+    assert_same(counted, repeated)
+    uncertainty = pl.selectors.matches("_low$|_high$|^effective|status|verdict")
+    for result in (repeated, weighted):
+        result.gains, result.summary = result.gains.drop(uncertainty), result.summary.drop(uncertainty)
+    assert_same(weighted, repeated)
