@@ -1,0 +1,1 @@
+"""`fastlift check`: compare today with a baseline, and fail only on a real change."""

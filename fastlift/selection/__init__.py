@@ -1,0 +1,1 @@
+"""`fastlift select`: the rows to act on."""

@@ -1,0 +1,102 @@
+"""Keep the rows down to each group's cut, in rank order."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from fastlift import limits
+from fastlift.arrays import Array, changes
+from fastlift.engines.spill import Spill, sort_frames
+from fastlift.rows.plan import RowPlan
+from fastlift.rows.reader import BatchReader
+from fastlift.sources.source import column
+
+_ORDER = ["group", "minus_score", "lot", "row_hash"]
+
+
+@dataclass
+class Picker:
+    """The arrays have an entry per group. Ties are ordered by lot: a hash of the id, or of the whole row."""
+
+    plan: RowPlan
+    keys: pl.DataFrame
+    is_pooled: bool
+    cutoffs: Array
+    wanted: Array  # rows
+    splits_tie: Array  # only some of the rows at the cut-off are wanted
+    sizes: Array
+    id_column: str | None
+
+    def candidates(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The rows at or above their group's cut-off, from cleaned batches that carry `row`."""
+        reader = BatchReader(self.plan, self.keys)
+        for rows in batches:
+            batch = reader.read(rows)
+            group = np.zeros_like(batch.segment) if self.is_pooled else batch.segment + 1
+            picked = np.flatnonzero(batch.scores[0] >= self.cutoffs.take(group))
+            if len(picked):
+                row = rows["row"].gather(picked if batch.kept is None else batch.kept[picked])
+                row_hash = _hash_rows(row.struct.unnest())
+                lot = row.struct.field(self.id_column).cast(pl.String).hash() if self.id_column else row_hash
+                order = group[picked], 0.0 - batch.scores[0][picked], lot, row_hash
+                yield pl.DataFrame({**dict(zip(_ORDER, order, strict=True)), "row": row})
+
+    def ranked(self, candidates: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The wanted candidates as `group`, `row`, `rank` and `bin`. Needs all of a group's candidates."""
+        bins, in_group, in_tie = self.plan.options.bin_count, _Numbering(), _Numbering()
+        for rows in sort_frames(self._with_fair_lots(candidates), _ORDER, limits.SELECT_ROWS):
+            group = rows["group"].to_numpy()
+            rank = in_group.number(group) + 1
+            if self.plan.options.ties == "keep":
+                bin_ = (rank - 1 - in_tie.number(group, rows["minus_score"].to_numpy())) * bins // self.sizes[
+                    group
+                ] + 1
+            else:
+                bin_ = -(-rank * bins // self.sizes[group])
+            yield rows.select("group", "row", rank=rank, bin=bin_).filter(rank <= self.wanted[group])
+
+    def _with_fair_lots(self, candidates: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """Identical rows draw the same lot, and would be taken or left together. At the cut, each draws its own."""
+        with Spill() as spill:
+            tickets = []
+            for rows in candidates:
+                group = rows["group"].to_numpy()
+                is_contested = self.splits_tie[group] & (
+                    rows["minus_score"].to_numpy() == -self.cutoffs[group]
+                )
+                if is_contested.any():
+                    tickets.append(spill.put(rows.filter(is_contested)))
+                    rows = rows.filter(~is_contested)
+                yield rows
+            copies = _Numbering()
+            for rows in sort_frames(map(spill.frame, tickets), _ORDER, limits.SELECT_ROWS):
+                copy = copies.number(rows["group"].to_numpy(), rows["lot"].to_numpy())
+                yield rows.with_columns(lot=_hash_rows(rows.select("lot", copy=copy)))
+
+
+class _Numbering:
+    """Numbers the rows of each run of equal values from 0, across consecutive batches."""
+
+    def __init__(self) -> None:
+        self._last: list[object] = []
+        self._next = 0
+
+    def number(self, *columns: Array) -> Array:
+        starts = np.logical_or.reduce([changes(values) for values in columns])
+        places = np.arange(len(starts))
+        first = np.where(starts, places, -self._next)
+        first[0] = -self._next if [values[0] for values in columns] == self._last else 0
+        numbers: Array = places - np.maximum.accumulate(first)
+        self._last, self._next = [values[-1] for values in columns], int(numbers[-1]) + 1
+        return numbers
+
+
+def _hash_rows(rows: pl.DataFrame) -> pl.Series:
+    # A category's number depends on the order in which the rows were met.
+    names = sorted(rows.columns)
+    plain = [
+        column(n).cast(pl.String) if rows[n].dtype in (pl.Categorical, pl.Enum) else column(n) for n in names
+    ]
+    return rows.select(plain).hash_rows()
