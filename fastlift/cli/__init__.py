@@ -1,0 +1,20 @@
+"""Flags in, exit code out. Polars and Altair are imported only once a command runs."""
+
+import signal
+import sys
+
+from fastlift.cli.commands import app
+from fastlift.cli.output import tell
+from fastlift.errors import FastliftError
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        app(prog_name="fastlift")
+    except FastliftError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        tell(f"Could not finish: {error}")
+        sys.exit(1)

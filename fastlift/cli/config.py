@@ -1,0 +1,61 @@
+"""Merge a command's flags with its `--config` file."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from fastlift.errors import FastliftError
+from fastlift.text import quoted
+
+# A flag from one of these sets replaces whichever of them the file has.
+_ALTERNATIVES = {"run": {"bins", "depths", "cutoffs", "cutoffs_from"}, "select": {"top", "cutoff"}}
+_SWITCHES = ("auc", "quiet")
+_LISTS = ("source", "outcomes", "score", "positive", "by", "depths", "cutoffs", "columns", "report")
+
+
+def settings(command: str, flags: dict[str, Any]) -> dict[str, Any]:
+    """What was given, by keyword."""
+    given = {name: value for name, value in flags.items() if value is not None and value != []}
+    if path := given.pop("config", None):
+        saved = _read(path, [name for name in flags if name != "config"])
+        rivals = _ALTERNATIVES.get(command, set())
+        given = {
+            name: value for name, value in saved.items() if not (name in rivals and rivals & given.keys())
+        } | given
+    if not given.get("source"):
+        raise FastliftError(f"Name the scored rows to read, like: fastlift {command} scores.parquet")
+    return given
+
+
+def _read(path: str, known: list[str]) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise FastliftError(f"Cannot read --config {quoted(path)}: {error}. It must be a TOML file") from None
+    saved = {}
+    for key, value in table.items():
+        name = {"sources": "source"}.get(key, key.replace("-", "_"))
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = (
+                f"Did you mean {quoted(close[0])}?"
+                if close
+                else "Keys are this command's flags, without the dashes"
+            )
+            raise FastliftError(f"{quoted(path)} has the unknown key {quoted(key)}. {hint}")
+        items = value if isinstance(value, list) and name in _LISTS else [value]
+        kinds = (
+            (bool,)
+            if name in _SWITCHES
+            else (str, int, float, bool)
+            if name == "positive"
+            else (str, int, float)
+        )
+        if any(type(item) not in kinds for item in items):
+            wanted = "true or false" if name in _SWITCHES else "text or a number"
+            raise FastliftError(f"{quoted(key)} in {quoted(path)} takes {wanted}, not {quoted(value)}")
+        saved[name] = (
+            value if name in _SWITCHES else [str(item) for item in items] if name in _LISTS else str(value)
+        )
+    return saved

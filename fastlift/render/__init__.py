@@ -1,0 +1,1 @@
+"""Charts, the report and terminal text. They read the tables, never the rows."""
