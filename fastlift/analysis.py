@@ -69,9 +69,7 @@ def run(
     if baseline:
         keywords |= {"cutoffs_from": baseline.name, "score": score or baseline.options.score}
     if id is not None and outcomes is None:
-        raise FastliftError(
-            "--id names the column that joins --outcomes. Add --outcomes SOURCE, or remove --id"
-        )
+        raise FastliftError("--id names the column that joins --outcomes. Add --outcomes SOURCE, or remove --id")
     with open_input(source, Options.parse(keywords), outcomes, spark) as rows:
         return evaluate(rows, RowPlan(rows.source, rows.options), baseline)[0]
 
@@ -92,7 +90,7 @@ def evaluate(rows: Input, plan: RowPlan, baseline: Baseline | None) -> tuple[Res
 
 def _read_models(engine: Engine, census: Census, all_bands: list[Bands]) -> list[ModelTables]:
     options, scores = census.plan.options, census.plan.scores
-    all_edges = [Edges(options, census.totals.size, bands) for bands in all_bands or [None] * len(scores)]
+    all_edges = [Edges(options, census.totals.size, all_bands[i] if all_bands else None) for i in range(len(scores))]
     models = [
         ModelTables(ranking, edges, options, score.sign, census.groups)
         for ranking, edges, score in zip(_rank(engine, census, all_edges), all_edges, scores, strict=True)
@@ -113,9 +111,7 @@ def _rank(engine: Engine, census: Census, all_edges: list[Edges]) -> list[Rankin
     pooled = narrow(engine, census, [c.only(pooled=True) for c in all_cells], [e.marks() for e in all_edges])
     for edges, ranking in zip(all_edges, pooled, strict=True):
         edges.follow_pooled(Curve(ranking.tally, census.groups))
-    segments = narrow(
-        engine, census, [c.only(pooled=False) for c in all_cells], [e.marks() for e in all_edges]
-    )
+    segments = narrow(engine, census, [c.only(pooled=False) for c in all_cells], [e.marks() for e in all_edges])
     return [
         Ranking(Tally.concat([first.tally, second.tally]), first.placements + second.placements)
         for first, second in zip(pooled, segments, strict=True)
@@ -151,12 +147,8 @@ def _record(rows: Input, census: Census, key_names: list[str], notes: list[str])
         outcomes=rows.outcome_names,
         from_files=rows.from_files,
         models=[Model(score.name, score.low, score.dtype == pl.Float32) for score in plan.scores],
-        segment_columns=[
-            SegmentColumn(name, key.period) for name, key in zip(key_names, plan.keys, strict=True)
-        ],
-        positive=[
-            str(value).strip() for name, value in sorted(census.findings.labels.items()) if name in wanted
-        ],
+        segment_columns=[SegmentColumn(name, key.period) for name, key in zip(key_names, plan.keys, strict=True)],
+        positive=[str(value).strip() for name, value in sorted(census.findings.labels.items()) if name in wanted],
         rows={name: counts[name] for name in ("read", "left_out", "without_score")}
         | {"without_label": counts["label"]},
         notes=notes,

@@ -13,4 +13,5 @@ MAX_CELLS = 8192  # per group
 COUNTER_SUMS = 4_000_000  # segments x cells x sums, per counting thread
 SORT_ROWS = 2_000_000  # the most rows sorted at once
 SELECT_ROWS = 1_500_000  # the most whole rows sorted at once
+PIECE_BYTES = 128 * 2**20  # of a Parquet file, per Spark task
 MEMORY_BYTES = 192 * 2**20  # set-aside rows beyond this go to a temporary file

@@ -38,9 +38,7 @@ class Depth:
         text = str(value).strip().lower()
         match = re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:e-?\d{1,2})?|\d+/[1-9]\d*)\s*(%|rows?)?", text)
         if not match or not Fraction(match[1]):
-            raise FastliftError(
-                f"{flag} takes a depth above 0, such as 10%, 0.1 or 500rows, not {quoted(value)}"
-            )
+            raise FastliftError(f"{flag} takes a depth above 0, such as 10%, 0.1 or 500rows, not {quoted(value)}")
         amount = Fraction(match[1]) / (100 if match[2] == "%" else 1)
         if match[2] in ("row", "rows"):
             return cls(amount, in_rows=True)
@@ -96,9 +94,7 @@ class Options:
             elif name == "depths":
                 values[name] = split_commas(value)
             elif name == "cutoffs":
-                values[name] = tuple(
-                    dict.fromkeys(finite_number(item, "--cutoffs") for item in split_commas(value))
-                )
+                values[name] = tuple(dict.fromkeys(finite_number(item, "--cutoffs") for item in split_commas(value)))
             elif name in ("base_rate", "cost", "value", "bins"):
                 number = finite_number(value, flag_of(name))
                 values[name] = int(number) if name == "bins" and number.is_integer() else number
@@ -115,16 +111,12 @@ class Options:
         if self.base_rate is not None and not 0 < self.base_rate < 1:
             raise FastliftError("--base-rate takes a share between 0 and 1, such as 0.02 or 2%")
         if min(self.cost or 0, self.value or 0) < 0:
-            raise FastliftError(
-                "--cost and --value cannot be negative: profit is value earned less cost paid"
-            )
+            raise FastliftError("--cost and --value cannot be negative: profit is value earned less cost paid")
         if self.cost is not None and self.value is None and self.amount is None:
             raise FastliftError("--cost needs what a positive earns. Add --value V or --amount COL")
 
     def _check_bins(self) -> None:
-        chosen = [
-            flag_of(name) for name in ("bins", "depths", "cutoffs", "cutoffs_from") if getattr(self, name)
-        ]
+        chosen = [flag_of(name) for name in ("bins", "depths", "cutoffs", "cutoffs_from") if getattr(self, name)]
         if len(chosen) > 1:
             raise FastliftError(f"{' and '.join(chosen)} each decide where bins end. Give only one")
         bins = self.bins if self.bins is not None else len(self.depths or self.cutoffs) or 1

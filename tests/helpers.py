@@ -24,11 +24,7 @@ def scored_rows(count, seed=0, regions=("north", "south", "west")):
 def assert_same(actual, expected, *, check_dtypes=True):
     for table in ("gains", "summary"):
         assert_frame_equal(
-            getattr(actual, table),
-            getattr(expected, table),
-            rel_tol=1e-9,
-            abs_tol=1e-9,
-            check_dtypes=check_dtypes,
+            getattr(actual, table), getattr(expected, table), rel_tol=1e-9, abs_tol=1e-9, check_dtypes=check_dtypes
         )
 
 

@@ -91,19 +91,14 @@ def gains_table(rows, cuts, profit):
     table = []
     for start, end in zip([NOBODY, *cuts], cuts, strict=False):
         members = [(row, share) for row in rows if (share := end.of(row) - start.of(row))]
-        own_rows, own_size, own_positives = (
-            sum(f(r) * s for r, s in members) for f in (weight, size, positives)
-        )
+        own_rows, own_size, own_positives = (sum(f(r) * s for r, s in members) for f in (weight, size, positives))
         scores = [row.score for row, _ in members]
         infinite = {score for score in scores if math.isinf(score)}
         if infinite:
             mean = infinite.pop() if len(infinite) == 1 else None
         else:
             mean = divide(sum(Fraction(row.score) * row.weight * share for row, share in members), own_rows)
-        depth, gain = (
-            divide(total(rows, size, end), all_size),
-            divide(total(rows, positives, end), all_positives),
-        )
+        depth, gain = (divide(total(rows, size, end), all_size), divide(total(rows, positives, end), all_positives))
         table.append(
             {
                 "depth": depth,
@@ -158,16 +153,12 @@ def summary_row(rows, table, headline, profit):
         "max_lift_gain": peak.get("cum_gain"),
         **dict.fromkeys(["ks", "ks_depth", "ks_score", "auc"]),
     }
-    summary["best_profit"], summary["best_profit_depth"], summary["best_profit_score"] = best_threshold(
-        rows, profit
-    )
+    summary["best_profit"], summary["best_profit_depth"], summary["best_profit_score"] = best_threshold(rows, profit)
     if all_positives and all_negatives:
         summary["ks"], summary["ks_depth"], summary["ks_score"] = best_threshold(
             rows, lambda row: positives(row) / all_positives - negatives(row) / all_negatives
         )
-        beaten = sum(
-            positives(r) * total(rows, negatives, Cut(r.score, Fraction(1, 2))) for r in rows if r.positive
-        )
+        beaten = sum(positives(r) * total(rows, negatives, Cut(r.score, Fraction(1, 2))) for r in rows if r.positive)
         summary["auc"] = 1 - beaten / (all_positives * all_negatives)
     rules = [(row, Cut(row.score, Fraction(1))) for row in rows if row.positive]
     precision = sum(row.weight * total(rows, positives, cut) / total(rows, weight, cut) for row, cut in rules)

@@ -35,9 +35,7 @@ def random_case(seed):
     for name in ("a", "b"):
         kind = r.choice(list(SCORES))
         values = [None if r.random() < 0.03 and row > 1 else SCORES[kind](r) for row in range(count)]
-        columns[name] = pl.Series(
-            values, dtype={"float32": pl.Float32, "integer": pl.Int32}.get(kind, pl.Float64)
-        )
+        columns[name] = pl.Series(values, dtype={"float32": pl.Float32, "integer": pl.Int32}.get(kind, pl.Float64))
     strength, ranks = r.choice([0, 0.8, -0.8]), columns["a"].rank().fill_null(0) / count
     columns["label"] = [0, 1, *(int(r.random() < 0.35 + strength * (rank - 0.5)) for rank in ranks[2:])]
     names = r.choice([["x"], ["x", "y", None], [*"abcdefghijkl", None]])
@@ -52,13 +50,9 @@ def random_case(seed):
 
     options = {"score": r.choice([["a"], ["a"], ["a:low"], ["a", "b:low"]]), "by": r.choice([None, "g", "g"])}
     options |= sometimes(weight="w") | sometimes(count="n") | sometimes(exposure="e") | sometimes(amount="m")
-    options |= (
-        sometimes(ties="keep") | sometimes(rank="overall") | sometimes(auc=True) | sometimes(base_rate=0.125)
-    )
+    options |= sometimes(ties="keep") | sometimes(rank="overall") | sometimes(auc=True) | sometimes(base_rate=0.125)
     options |= sometimes(cost=2, value=None if "amount" in options else 5)
-    depths = ["1/100", "7/100", "29/100", "1/2", "3/4"] + (
-        [] if "exposure" in options else ["1rows", "12rows"]
-    )
+    depths = ["1/100", "7/100", "29/100", "1/2", "3/4"] + ([] if "exposure" in options else ["1rows", "12rows"])
     cutoffs = [value for value in columns["a"].drop_nulls() if abs(value) < 1e30] + [0.25, 0.5, 320]
     cutoffs = [round(value, 2) for value in cutoffs] if columns["a"].dtype == pl.Float32 else cutoffs
     options |= r.choice(
@@ -111,9 +105,7 @@ def reference_groups(frame, options, spec):
         sizes = [sum(row.size for row in rows if row.positive == side) for side in (False, True)]
         for row in rows:
             row.weight *= 1 if row.positive else (wanted_size - sizes[1]) / sizes[0]
-    segments = (
-        sorted({line["g"] for line in lines}, key=lambda key: (key is None, key)) if options["by"] else []
-    )
+    segments = sorted({line["g"] for line in lines}, key=lambda key: (key is None, key)) if options["by"] else []
     return [rows, *([row for row in rows if row.segment == segment] for segment in segments)]
 
 
@@ -123,15 +115,12 @@ def reference_tables(frame, options):
         return row.weight * (worth * row.positive - options.get("cost", 0))
 
     bins, keep = options.get("bins", 10), options.get("ties") == "keep"
-    depths = (
-        [*options["depths"], "1"] if "depths" in options else [f"{end}/{bins}" for end in range(1, bins + 1)]
-    )
+    depths = [*options["depths"], "1"] if "depths" in options else [f"{end}/{bins}" for end in range(1, bins + 1)]
     gains, summary = [], []
     for spec in options["score"]:
         is_low, is_float32 = spec.endswith(":low"), frame[spec.removesuffix(":low")].dtype == pl.Float32
         cutoffs = [
-            (-1 if is_low else 1) * float(np.float32(c) if is_float32 else c)
-            for c in options.get("cutoffs", [])
+            (-1 if is_low else 1) * float(np.float32(c) if is_float32 else c) for c in options.get("cutoffs", [])
         ]
         groups = reference_groups(frame, options, spec)
         for rows in groups:
@@ -139,10 +128,7 @@ def reference_tables(frame, options):
             table = reference.gains_table(rows, reference.cuts_of(ranked, depths, cutoffs, keep), profit)
             headline = reference.cut_at_depth(ranked, options.get("at", "1/10"), keep)
             summary.append(as_given(reference.summary_row(rows, table, headline, profit), is_low))
-            gains += [
-                as_given(line | ({"best_gain": None} if "exposure" in options else {}), is_low)
-                for line in table
-            ]
+            gains += [as_given(line | ({"best_gain": None} if "exposure" in options else {}), is_low) for line in table]
     return gains, summary
 
 
@@ -157,15 +143,11 @@ def as_given(line, is_low):
 def test_every_path_equals_the_reference(seed, set_limits):
     frame, options = random_case(seed)
     sorted_whole = fastlift.run(frame, **options)
-    for table, lines in zip(
-        (sorted_whole.gains, sorted_whole.summary), reference_tables(frame, options), strict=True
-    ):
+    for table, lines in zip((sorted_whole.gains, sorted_whole.summary), reference_tables(frame, options), strict=True):
         for name in lines[0].keys() & table.columns:
             expected = [np.nan if line[name] is None else float(line[name]) for line in lines]
             assert not table[name].is_nan().any()
-            np.testing.assert_allclose(
-                table[name], expected, rtol=1e-9, atol=1e-9, err_msg=f"{name} {options}"
-            )
+            np.testing.assert_allclose(table[name], expected, rtol=1e-9, atol=1e-9, err_msg=f"{name} {options}")
     set_limits(**tiny_limits(seed))
     in_cells = fastlift.run(frame.sample(fraction=1, shuffle=True, seed=seed), **options)
     assert_same(in_cells, sorted_whole)
@@ -188,14 +170,10 @@ def test_only_the_order_of_scores_matters(seed, set_limits):
     frame, options = random_case(seed)
     options.pop("cutoffs", None)
     set_limits(**tiny_limits(seed))
-    stretched = frame.with_columns(
-        (pl.col("a", "b").cast(pl.Float64) + 0.0).rank("dense").cast(pl.Float64) ** 3 - 50
-    )
+    stretched = frame.with_columns((pl.col("a", "b").cast(pl.Float64) + 0.0).rank("dense").cast(pl.Float64) ** 3 - 50)
     results = [fastlift.run(rows, **options) for rows in (frame, stretched)]
     for result in results:
-        result.gains, result.summary = (
-            t.drop(pl.selectors.contains("score")) for t in (result.gains, result.summary)
-        )
+        result.gains, result.summary = (t.drop(pl.selectors.contains("score")) for t in (result.gains, result.summary))
     assert_same(*results)
 
 

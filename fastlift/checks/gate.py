@@ -55,22 +55,16 @@ def check(
     _require_usable(earlier)
     dropped = _NOT_REUSED + (("id", "unmatched") if outcomes is None else ())
     reused = {name: value for name, value in asdict(earlier.options).items() if name not in dropped}
-    with open_input(
-        source, Options.parse(reused | given | {"cutoffs_from": earlier.name}), outcomes, spark
-    ) as rows:
+    with open_input(source, Options.parse(reused | given | {"cutoffs_from": earlier.name}), outcomes, spark) as rows:
         result, census, drift = _evaluate_available(rows, earlier, given)
     if earlier.options.where and not where:
-        result.notes.append(
-            f"The baseline kept only rows where {quoted(earlier.options.where)}; this check keeps all."
-        )
+        result.notes.append(f"The baseline kept only rows where {quoted(earlier.options.where)}; this check keeps all.")
     result.checks = judge(result, drift, census, earlier, limits)
     result.record.check = {"baseline": earlier.name, **asdict(limits)}
     return result
 
 
-def _evaluate_available(
-    rows: Input, baseline: Baseline, given: dict[str, Any]
-) -> tuple[Result, Census, Result]:
+def _evaluate_available(rows: Input, baseline: Baseline, given: dict[str, Any]) -> tuple[Result, Census, Result]:
     """The results to report, their census, and the results that drift is judged on."""
     try:
         result, census = evaluate(rows, _labelled_plan(rows, given), baseline)
@@ -88,9 +82,7 @@ def _evaluate_available(
         return result, census, result
     if arrived > 0.95 or rows.options.base_rate:
         return result, census, result
-    result.notes.append(
-        "Some labels have not arrived: lift is judged on those that have, drift on every scored row."
-    )
+    result.notes.append("Some labels have not arrived: lift is judged on those that have, drift on every scored row.")
     return result, census, evaluate(rows, _label_free_plan(rows), baseline)[0]
 
 
@@ -117,7 +109,7 @@ def _labelled_share(result: Result) -> float:
 
 def _require_usable(baseline: Baseline) -> None:
     record, summary = baseline.result.record, baseline.result.summary
-    is_date = [isinstance(values.dtype, pl.Date | pl.Datetime) for values in baseline.segments]
+    is_date = [isinstance(values.dtype, pl.Date | pl.Datetime) for values in baseline.result.segments]
     options = replace(
         record.options, by=tuple(s for s, dated in zip(record.options.by, is_date, strict=True) if not dated)
     )

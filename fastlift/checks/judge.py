@@ -46,19 +46,14 @@ def judge(today: Result, drift: Result, census: Census, baseline: Baseline, limi
     vanished = np.setdiff1d(np.arange(baseline.result.groups), groups)
     tests = []
     for model, place in enumerate(baseline.match_models(census)):
-        now, then = (
-            _Run(today, model, np.arange(today.groups)),
-            _Run(baseline.result, place, np.maximum(groups, 0)),
-        )
+        now, then = (_Run(today, model, np.arange(today.groups)), _Run(baseline.result, place, np.maximum(groups, 0)))
         scored = _Run(
             drift, model, match_segments(today.segments, drift.segments) if drift is not today else now.groups
         )
         own = [*_lift_tests(now, then, groups < 0, limits), _drift_test(scored, then, groups < 0, limits)]
         own += _pooled_tests(now, then)
         gone = _Run(baseline.result, place, vanished)
-        own.append(
-            _test("lift", np.arange(len(vanished)) + today.groups, "vanished", baseline=gone["lift_at"])
-        )
+        own.append(_test("lift", np.arange(len(vanished)) + today.groups, "vanished", baseline=gone["lift_at"]))
         tests.append(pl.concat(own).sort("group", maintain_order=True).with_columns(model=pl.lit(now.name)))
     return _with_segments(_decide(pl.concat(tests)), today, baseline.result.segments[vanished - 1])
 
@@ -83,7 +78,7 @@ class _Run:
 
     def effective(self, column: str) -> Array:
         is_weighted = self.result.has_column(f"effective_{column}")
-        return self[f"effective_{column}" if is_weighted else column] * (1 + 1e-9)
+        return np.multiply(self[f"effective_{column}" if is_weighted else column], 1 + 1e-9)
 
     @property
     def is_broken(self) -> bool:
@@ -112,9 +107,7 @@ def _lift_tests(now: _Run, then: _Run, is_new: Array, limits: Limits) -> Iterato
         p_value = p_values(lift_drop_z(floor, floor, lift, now["lift_at_high"]))
         p_value[POOLED] = np.nan  # the pooled floor is absolute
         is_past = lift < floor - 1e-9
-        yield _test(
-            "min_lift", now.groups, skipped, is_past, p_value=p_value, baseline=earlier, limit=floor, **shown
-        )
+        yield _test("min_lift", now.groups, skipped, is_past, p_value=p_value, baseline=earlier, limit=floor, **shown)
 
 
 def _drift_test(now: _Run, then: _Run, is_new: Array, limits: Limits) -> pl.DataFrame:
@@ -138,20 +131,12 @@ def _pooled_tests(now: _Run, then: _Run) -> Iterator[pl.DataFrame]:
     yield _test("ranking", pooled, "", is_past=now.is_broken and not then.is_broken)
     if now.model == 0:  # a row without one score is left out of every model
         counts = [
-            (rows["without_score"] / rows["read"], rows["read"])
-            for rows in (r.result.record.rows for r in (then, now))
+            (rows["without_score"] / rows["read"], rows["read"]) for rows in (r.result.record.rows for r in (then, now))
         ]
         earlier, share, limit = counts[0][0], counts[1][0], counts[0][0] + MISSING_SCORES_JUMP
         p_value = p_values(share_rise_z(*counts[0], *counts[1]))
         yield _test(
-            "missing_scores",
-            pooled,
-            "",
-            share > limit,
-            p_value=p_value,
-            baseline=earlier,
-            current=share,
-            limit=limit,
+            "missing_scores", pooled, "", share > limit, p_value=p_value, baseline=earlier, current=share, limit=limit
         )
 
 
@@ -183,7 +168,5 @@ def _with_segments(tests: pl.DataFrame, today: Result, vanished: pl.DataFrame) -
         if len(gone) and gone.dtype != keys.dtype:
             keys, gone = keys.cast(pl.String), gone.cast(pl.String)
         keys = pl.concat([keys.clear(1), keys, *([gone] if len(gone) else [])])
-        table = table.hstack(
-            [keys.gather(tests["group"]).alias(free_name(keys.name, [*table.columns, *own]))]
-        )
+        table = table.hstack([keys.gather(tests["group"]).alias(free_name(keys.name, [*table.columns, *own]))])
     return table.hstack(tests.select(own))

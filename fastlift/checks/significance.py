@@ -27,9 +27,7 @@ def drift_z(then: Array, then_rows: Array, now: Array, now_rows: Array) -> Array
     runs = (then, then_rows[:, None]), (now, now_rows[:, None])
     both = ratio(sum(shares * rows for shares, rows in runs), (then_rows + now_rows)[:, None])
     pearson = sum(rows * ratio((shares - both) ** 2, both) for shares, rows in runs)
-    likelihood = sum(
-        2 * rows * shares * np.log(np.where(shares > 0, ratio(shares, both), 1)) for shares, rows in runs
-    )
+    likelihood = sum(2 * rows * shares * np.log(np.where(shares > 0, ratio(shares, both), 1)) for shares, rows in runs)
     statistic = np.minimum(np.nansum(pearson, axis=1), np.nansum(likelihood, axis=1))
     # Wilson and Hilferty: the cube root of a chi-squared variable is close to normal.
     freedom = np.maximum((both > 0).sum(axis=1) - 1, 1)

@@ -24,9 +24,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Exact cumulative-gains and lift analysis of binary classifiers."""
 
@@ -109,11 +107,7 @@ def select(
         written = fastlift.select(given.pop("source"), **given)
     if not quiet:
         share = percent(written.rows / written.scored_rows, trim=True)
-        show(
-            printable(
-                f"Wrote {counted(written.rows, 'row')} of {written.scored_rows:,} ({share}) to {written.path}"
-            )
-        )
+        show(printable(f"Wrote {counted(written.rows, 'row')} of {written.scored_rows:,} ({share}) to {written.path}"))
     for note in written.notes:
         tell(f"Note: {note}")
 

@@ -20,9 +20,7 @@ def settings(command: str, flags: dict[str, Any]) -> dict[str, Any]:
     if path := given.pop("config", None):
         saved = _read(path, [name for name in flags if name != "config"])
         rivals = _ALTERNATIVES.get(command, set())
-        given = {
-            name: value for name, value in saved.items() if not (name in rivals and rivals & given.keys())
-        } | given
+        given = {name: value for name, value in saved.items() if not (name in rivals and rivals & given.keys())} | given
     if not given.get("source"):
         raise FastliftError(f"Name the scored rows to read, like: fastlift {command} scores.parquet")
     return given
@@ -38,24 +36,12 @@ def _read(path: str, known: list[str]) -> dict[str, Any]:
         name = {"sources": "source"}.get(key, key.replace("-", "_"))
         if name not in known:
             close = difflib.get_close_matches(name, known, n=1)
-            hint = (
-                f"Did you mean {quoted(close[0])}?"
-                if close
-                else "Keys are this command's flags, without the dashes"
-            )
+            hint = f"Did you mean {quoted(close[0])}?" if close else "Keys are this command's flags, without the dashes"
             raise FastliftError(f"{quoted(path)} has the unknown key {quoted(key)}. {hint}")
         items = value if isinstance(value, list) and name in _LISTS else [value]
-        kinds = (
-            (bool,)
-            if name in _SWITCHES
-            else (str, int, float, bool)
-            if name == "positive"
-            else (str, int, float)
-        )
+        kinds = (bool,) if name in _SWITCHES else (str, int, float, bool) if name == "positive" else (str, int, float)
         if any(type(item) not in kinds for item in items):
             wanted = "true or false" if name in _SWITCHES else "text or a number"
             raise FastliftError(f"{quoted(key)} in {quoted(path)} takes {wanted}, not {quoted(value)}")
-        saved[name] = (
-            value if name in _SWITCHES else [str(item) for item in items] if name in _LISTS else str(value)
-        )
+        saved[name] = value if name in _SWITCHES else [str(item) for item in items] if name in _LISTS else str(value)
     return saved

@@ -25,9 +25,7 @@ def deliver(make: Callable[..., Result], given: dict[str, Any], default_out: str
     # Refused now, not after a long scan.
     baseline = given.get("baseline") or given.get("cutoffs_from")
     check_outside_baseline(out, store.local_folder(baseline) if baseline else None)
-    store.check_room(
-        out, ["gains.parquet", "summary.parquet", *(["report.html"] if "html" in formats else [])]
-    )
+    store.check_room(out, ["gains.parquet", "summary.parquet", *(["report.html"] if "html" in formats else [])])
 
     with progress_bar(quiet=quiet):
         result = make(given.pop("source"), **given)

@@ -23,9 +23,7 @@ def tell(message: str) -> None:
 
 def _write(stream: TextIO, text: str) -> None:
     try:
-        print(
-            text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True
-        )
+        print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
     except BrokenPipeError:
         # The reader has had enough. The exit code should still say how the run went.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -6,6 +6,7 @@ from typing import Protocol, Self, TypeVar
 import polars as pl
 
 from fastlift.arrays import Array
+from fastlift.rows.plan import RowPlan
 
 T = TypeVar("T")
 
@@ -31,3 +32,6 @@ class Engine(Protocol):
 
     def shuffle(self, step: str, route: Route, reduce: Callable[[int, Iterator[Array]], T]) -> Iterable[T]:
         """Let `route` address arrays to numbered parts, then `reduce` the arrays of each part."""
+
+
+EngineMaker = Callable[[RowPlan, list[str]], Engine]  # given a plan, and the columns to carry along

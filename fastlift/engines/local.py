@@ -27,7 +27,7 @@ class LocalEngine:
         """`carried` columns ride along, as the struct `row`, for `batches` to return."""
         self._plan, self._spill = plan, spill
         self._rows = source.rows
-        self._scores = [f"score{place}" for place in range(len(plan.scores))]
+        self._scores = plan.score_names
         rows = source.scan(plan.columns, optional=carried)
         self._source_rows, self._carried = rows, carried
         self._query, self._whole_query = plan.query(rows), plan.query(rows, carried)
@@ -86,31 +86,23 @@ class LocalEngine:
         if score.dtype.is_float():  # lets the Parquet reader skip the other columns of most rows
             bound = pl.lit(score.sign * worst_score, score.dtype)
             rows = rows.filter(score.values <= bound if score.low else score.values >= bound)
-        return map(
-            self._plan.clean, self._watched("Selecting", _stream(self._plan.query(rows, self._carried)))
-        )
+        return map(self._plan.clean, self._watched("Selecting", stream(self._plan.query(rows, self._carried))))
 
     def _scan(self, step: str, work: Callable[[Iterator[pl.DataFrame]], T]) -> list[T]:
         if self._tickets is not None:
             return self._share(self._watched(step, map(self._spill.frame, self._tickets)), work)
-        return self._share(
-            self._watched(step, _stream(self._query)), lambda rows: work(map(self._plan.clean, rows))
-        )
+        return self._share(self._watched(step, stream(self._query)), lambda rows: work(map(self._plan.clean, rows)))
 
     def _set_aside(self) -> None:
         """Read a source that is slow or unsafe to read twice, once."""
 
         def work(batches: Iterator[pl.DataFrame]) -> list[tuple[Ticket, int, pl.DataFrame]]:
             return [
-                (
-                    self._spill.put(batch),
-                    batch.height,
-                    batch.select(self._scores)[:: 1 + batch.height // 4096],
-                )
+                (self._spill.put(batch), batch.height, batch.select(self._scores)[:: 1 + batch.height // 4096])
                 for batch in map(self._plan.clean, batches)
             ]
 
-        shares = self._share(self._watched("Reading", _stream(self._whole_query)), work)
+        shares = self._share(self._watched("Reading", stream(self._whole_query)), work)
         found = [item for share in shares for item in share]
         self._tickets = [ticket for ticket, _, _ in found]
         self._rows = sum(rows for _, rows, _ in found)
@@ -122,16 +114,11 @@ class LocalEngine:
         if self._plan.where or self._rows >= 2**31:
             return []
         scores, rows = self._query.select(self._scores), max(limits.SAMPLE_ROWS // 2, 1)
-        ends = [
-            self._plan.parse_numbers(end) for end in pl.collect_all([scores.head(rows), scores.tail(rows)])
-        ]
+        ends = [self._plan.parse_numbers(end) for end in pl.collect_all([scores.head(rows), scores.tail(rows)])]
         for name in self._scores:
             head, tail = (np.sort(end[name].cast(pl.Float64).to_numpy()) for end in ends)
             probes = np.concatenate([head[::64], tail[::64]])
-            if (
-                np.abs(head.searchsorted(probes, "right") - tail.searchsorted(probes, "right")).max()
-                > rows / 5
-            ):
+            if np.abs(head.searchsorted(probes, "right") - tail.searchsorted(probes, "right")).max() > rows / 5:
                 return []
             if head[0] == head[-1] or np.isnan(head[rows // 2 :][:1]).any():
                 return []
@@ -140,7 +127,7 @@ class LocalEngine:
     def _sample_throughout(self) -> list[pl.DataFrame]:
         assert self._rows is not None
         stride = 1 + self._rows // (limits.SAMPLE_ROWS * (16 if self._plan.where else 1))
-        batches = self._watched("Sampling", _stream(self._query.select(self._scores)))
+        batches = self._watched("Sampling", stream(self._query.select(self._scores)))
         picked = (batch[np.arange(0, batch.height, stride)] for batch in batches)
         return [self._plan.parse_numbers(batch) for batch in picked]
 
@@ -187,5 +174,5 @@ def _until_none(take: Callable[[], Item | None]) -> Iterator[Item]:
         yield item
 
 
-def _stream(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+def stream(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
     return iter(query.collect_batches(chunk_size=limits.BATCH_ROWS, maintain_order=False))

@@ -65,8 +65,9 @@ class Spill:
 def sort_frames(frames: Iterable[pl.DataFrame], by: list[str], most_rows: int) -> Iterator[pl.DataFrame]:
     """Sort any number of rows, about `most_rows` at a time, and yield them in order."""
     with Spill() as spill:
-        tickets, heads = [], []
-        for rows in _regroup(frames, most_rows):
+        tickets: list[Ticket] = []
+        heads = []
+        for rows in regroup(frames, most_rows):
             rows = rows.sort(by)
             if not tickets and rows.height < most_rows:
                 yield rows
@@ -84,18 +85,14 @@ def sort_frames(frames: Iterable[pl.DataFrame], by: list[str], most_rows: int) -
             waiting += [spill.frame(tickets[page]) for page in pages["\0page"].slice(start, 128)]
             merged = pl.concat([*waiting, pages.slice(start + 128, 1)], how="diagonal")
             merged = merged.sort([*by, "\0page"])
-            final = (
-                merged.height
-                if start + 128 >= pages.height
-                else merged["\0page"].is_not_null().arg_max() or 0
-            )
+            final = merged.height if start + 128 >= pages.height else merged["\0page"].is_not_null().arg_max() or 0
             merged = merged.drop("\0page")
             if final:
                 yield merged.head(final)
             waiting = [merged.slice(final + 1)]
 
 
-def _regroup(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+def regroup(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
     held: list[pl.DataFrame] = []
     count = 0
     for frame in frames:

@@ -41,9 +41,7 @@ def as_blocks(rows: Array, layout: Layout, roles: list[str]) -> Tally:
     return Tally(cell, score, score, Sums(layout, arrays))
 
 
-def blocks_of_huge_cell(
-    chunks: Iterator[Array], layout: Layout, roles: list[str], most_rows: int
-) -> Iterator[Tally]:
+def blocks_of_huge_cell(chunks: Iterator[Array], layout: Layout, roles: list[str], most_rows: int) -> Iterator[Tally]:
     """The blocks of a cell that is too large to sort at once, in order."""
     frames = (pl.DataFrame(chunk, orient="row") for chunk in chunks)
     held: Tally | None = None

@@ -45,9 +45,7 @@ class Cells:
 
     def slots_of_scores(self, groups: Array, scores: Array) -> Array:
         cell = self.grid.locate(scores.ravel()).reshape(scores.shape).astype(np.intp)
-        return np.where(
-            groups == POOLED, cell, self.grid.count + (groups - 1) * self.width + self.wide_cell[cell]
-        )
+        return np.where(groups == POOLED, cell, self.grid.count + (groups - 1) * self.width + self.wide_cell[cell])
 
     def only(self, *, pooled: bool) -> "Cells":
         kept = np.flatnonzero((self.tally.group == POOLED) == pooled)
@@ -74,11 +72,7 @@ class Census:
 def take_census(engine: Engine, plan: RowPlan, bins: int) -> Census:
     layout = Layout(plan.options)
     rows, sample = engine.survey()
-    cells = (
-        1
-        if rows <= limits.SORT_WHOLE_ROWS
-        else min(int(rows / (8 * limits.ROWS_PER_CELL)) + 2, limits.MAX_CELLS)
-    )
+    cells = 1 if rows <= limits.SORT_WHOLE_ROWS else min(int(rows / (8 * limits.ROWS_PER_CELL)) + 2, limits.MAX_CELLS)
     stride = 1 + sample.height // (2 * limits.SAMPLE_ROWS)
     grids = [
         Grid(score.sign * values.cast(pl.Float64).to_numpy()[::stride], cells)
@@ -158,9 +152,7 @@ def _occupied_cells(table: CellTable, order: Array) -> Cells:
     pooled, products = table.pooled, table.layout.products
     dense = np.concatenate([pooled, table.sums[order].reshape(-1, 2, len(products))])
     slot = np.flatnonzero(dense[:, 0, 0] + dense[:, 1, 0])
-    sums = Sums(
-        table.layout, {p: dense[:, :, place].T.take(slot, axis=1) for place, p in enumerate(products)}
-    )
+    sums = Sums(table.layout, {p: dense[:, :, place].T.take(slot, axis=1) for place, p in enumerate(products)})
 
     # A wide cell has a single score if the only narrow cell in it that holds rows does.
     is_used = pooled[:, :, 0].any(axis=1)
@@ -191,9 +183,7 @@ def _reweight(census: Census, base_rate: float) -> None:
     negative_size, positive_size = totals["size"][:, POOLED]
     weight = (totals.positives[POOLED] / base_rate - positive_size) / negative_size
     if weight <= 0:
-        raise FastliftError(
-            f"--base-rate {base_rate:g} is above the rate of the positives' own exposure. Lower it"
-        )
+        raise FastliftError(f"--base-rate {base_rate:g} is above the rate of the positives' own exposure. Lower it")
     census.negative_weight = weight
     census.totals = totals.reweighted(weight)
     for cells in census.cells:

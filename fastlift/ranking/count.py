@@ -83,9 +83,7 @@ class Counter:
 
     def __init__(self, plan: RowPlan, layout: Layout, grids: list[Grid], rows: int, bins: int) -> None:
         self.reader = BatchReader(plan)
-        most_cells = min(
-            limits.COUNTER_SUMS // (len(layout.products) * len(grids)), rows // limits.ROWS_PER_CELL
-        )
+        most_cells = min(limits.COUNTER_SUMS // (len(layout.products) * len(grids)), rows // limits.ROWS_PER_CELL)
         self.tables = [CellTable(grid, layout, most_cells) for grid in grids]
         self.left_out = np.zeros(1)
         self._bins = bins
@@ -110,10 +108,7 @@ class Counter:
 
     def _make_room(self) -> None:
         segments = self.reader.segments.count
-        if (
-            segments > limits.MAX_SEGMENTS
-            or max(segments, 1) * self._bins * len(self.tables) > limits.MAX_TABLE_ROWS
-        ):
+        if segments > limits.MAX_SEGMENTS or max(segments, 1) * self._bins * len(self.tables) > limits.MAX_TABLE_ROWS:
             raise self._too_many_segments(segments)
         if segments > len(self.left_out):
             self.left_out = np.pad(self.left_out, (0, segments - len(self.left_out)))

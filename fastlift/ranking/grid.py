@@ -57,9 +57,7 @@ class Grid:
         ties = blocks.values[heavy[np.argsort(blocks.lengths[heavy])]]
         starts = np.unique(self._bucket(np.concatenate([[self._high, self._low], sample[::step], ties])))
         tie = np.full(len(starts), np.nan)
-        tie[starts.searchsorted(self._bucket(ties))] = (
-            ties  # of two in one bucket, the heavier is written last
-        )
+        tie[starts.searchsorted(self._bucket(ties))] = ties  # of two in one bucket, the heavier is written last
 
         # A range with a tie in it is three cells: above, at and below that score.
         widths = np.where(np.isnan(tie), 1, 3)

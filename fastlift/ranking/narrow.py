@@ -81,9 +81,7 @@ class _Sieve:
     lines: Array  # negative and positive
     before: Sums
 
-    def pick(
-        self, batch: Batch, score: Array, number_of_slot: Array, is_kept: Array
-    ) -> Iterator[tuple[Array, Array]]:
+    def pick(self, batch: Batch, score: Array, number_of_slot: Array, is_kept: Array) -> Iterator[tuple[Array, Array]]:
         """The rows to keep and their open cells: once for the pooled group, once for the segments."""
         cell, pooled_slots = self.cells.grid.locate(score), self.cells.grid.count
         if self.cells.slot[0] < pooled_slots:
@@ -111,9 +109,7 @@ def _sift(cells: Cells, marks: Marks, totals: Sums) -> tuple[_Sieve, _Piece, Arr
         return sieve, _Piece(settled, rest), placements
     if marks.auc:
         runs = Runs(settled.group)
-        placements[:, runs.values] = placement_sums(
-            settled.sums, before.take(rest), totals.take(settled.group), runs
-        )
+        placements[:, runs.values] = placement_sums(settled.sums, before.take(rest), totals.take(settled.group), runs)
     starts = is_open | changes(is_open)  # each group's ends are open, so no run of closed cells spans two
     first = np.flatnonzero(starts[rest])
     return sieve, _Piece(settled.merged(first), rest[first]), placements
@@ -152,9 +148,7 @@ class _SortJob:
             batch = reader.read(rows)
             for sieve, score, lookup in zip(self._sieves, batch.scores, lookups, strict=True):
                 if len(sieve.place):
-                    held += [
-                        self._pack(batch, score, *picked) for picked in sieve.pick(batch, score, *lookup)
-                    ]
+                    held += [self._pack(batch, score, *picked) for picked in sieve.pick(batch, score, *lookup)]
             if sum(map(len, held)) >= self._buffer_rows:
                 yield from self._send(held)
         yield from self._send(held)
@@ -175,9 +169,7 @@ class _SortJob:
         if expected_lines.sum() > self._most_rows and end - first == 1:
             stream = blocks_of_huge_cell(chunks, census.layout, self._roles, self._most_rows)
         else:
-            stream = iter(
-                [as_blocks(sort_rows(np.concatenate(list(chunks)), first), census.layout, self._roles)]
-            )
+            stream = iter([as_blocks(sort_rows(np.concatenate(list(chunks)), first), census.layout, self._roles)])
         pieces: list[_Piece] = []
         lines = np.zeros_like(expected_lines)
         for blocks in stream:
@@ -199,9 +191,7 @@ class _SortJob:
         runs = Runs(group)
         totals = self._census.totals.only("rows").take(runs.values).map(runs.spread)
         first = interval_starts(blocks, place, before, totals, sieve.marks)
-        placements = (
-            (runs.values, placement_sums(blocks.sums, before, totals, runs)) if sieve.marks.auc else None
-        )
+        placements = (runs.values, placement_sums(blocks.sums, before, totals, runs)) if sieve.marks.auc else None
         return _Piece(blocks.merged(first), place[first], placements)
 
     def _pack(self, batch: Batch, score: Array, rows: Array, cell: Array) -> Array:

@@ -24,15 +24,10 @@ def count_overlap(engine: Engine, census: Census, cutoffs: list[Array]) -> list[
 
     A side is ABOVE or AT the group's cut-off. Rows below either one follow from the models' own tallies.
     """
-    counter = engine.fold(
-        "Comparing models", partial(_Overlap, census.plan, census.layout, census.keys, cutoffs)
-    )
+    counter = engine.fold("Comparing models", partial(_Overlap, census.plan, census.layout, census.keys, cutoffs))
     if counter.rows_read != census.findings.counts["read"]:
         raise source_changed()
-    found = (
-        dict(zip(counter.products, np.moveaxis(table, (4, 3), (0, 1)), strict=True))
-        for table in counter.tables
-    )
+    found = (dict(zip(counter.products, np.moveaxis(table, (4, 3), (0, 1)), strict=True)) for table in counter.tables)
     return [Sums(census.layout, arrays).reweighted(census.negative_weight) for arrays in found]
 
 
@@ -48,14 +43,10 @@ class _Overlap:
         self.rows_read = self._reader.findings.counts["read"]
         # Only rows that the first model selects in some group can be common to two cuts.
         batch = batch.take(np.flatnonzero(batch.scores[0] >= np.nanmin(self._cutoffs[0])))
-        terms = dict(
-            zip(self._layout.products, self._layout.terms(batch.factors, batch.scores[0]), strict=True)
-        )
+        terms = dict(zip(self._layout.products, self._layout.terms(batch.factors, batch.scores[0]), strict=True))
         pooled = np.full(len(batch.segment), POOLED)
         for group in [pooled, batch.segment + 1] if self._reader.plan.keys else [pooled]:
-            first, *others = [
-                (s, cutoff.take(group)) for s, cutoff in zip(batch.scores, self._cutoffs, strict=True)
-            ]
+            first, *others = [(s, cutoff.take(group)) for s, cutoff in zip(batch.scores, self._cutoffs, strict=True)]
             is_selected, first_slot = first[0] >= first[1], 4 * group + 2 * (first[0] == first[1])
             for table, (score, cutoff) in zip(self.tables, others, strict=True):
                 both = np.flatnonzero(is_selected & (score >= cutoff))

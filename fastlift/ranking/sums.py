@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,9 +31,7 @@ class Layout:
     """The measures of one run."""
 
     def __init__(self, options: Options) -> None:
-        present = {"score"} | {
-            role for role in ("count", "weight", "exposure", "amount") if getattr(options, role)
-        }
+        present = {"score"} | {role for role in ("count", "weight", "exposure", "amount") if getattr(options, role)}
         present |= {"weight"} if options.base_rate else set()
         present |= {"upside"} if options.wants_profit and options.value is None else set()
         self.measures = {
@@ -46,7 +45,7 @@ class Layout:
         """Each row's term of each product."""
         if len(score) and not np.isfinite([score.min(), score.max()]).all():
             score = np.where(np.isinf(score), 0, score)  # a bin that holds one has an infinite mean anyway
-        values = {"score": score, **factors}
+        values: dict[str, Any] = {"score": score, **factors}
         if "upside" in self.measures:
             values["upside"] = np.maximum(factors["amount"], 0)
         for product in self.products:
@@ -67,9 +66,7 @@ class Sums:
     @classmethod
     def concat(cls, parts: Sequence["Sums"]) -> "Sums":
         first = parts[0]
-        return cls(
-            first.layout, {p: np.concatenate([s.arrays[p] for s in parts], axis=1) for p in first.arrays}
-        )
+        return cls(first.layout, {p: np.concatenate([s.arrays[p] for s in parts], axis=1) for p in first.arrays})
 
     def __getitem__(self, measure: str) -> Array:
         return self.arrays[self.layout.measures[measure]]
@@ -92,16 +89,12 @@ class Sums:
 
     def before(self, runs: Runs) -> "Sums":
         """For each item, the sums of the earlier items in its run."""
-        return Sums(
-            self.layout, {p: runs.sum_before(values, whole=not p) for p, values in self.arrays.items()}
-        )
+        return Sums(self.layout, {p: runs.sum_before(values, whole=not p) for p, values in self.arrays.items()})
 
     def reweighted(self, negative_weight: float) -> "Sums":
         if negative_weight == 1:
             return self
-        scales = {
-            product: np.array([negative_weight ** product.count("weight"), 1]) for product in self.arrays
-        }
+        scales = {product: np.array([negative_weight ** product.count("weight"), 1]) for product in self.arrays}
         return Sums(self.layout, {p: (values.T * scales[p]).T for p, values in self.arrays.items()})
 
     def total(self, measure: str) -> Array:

@@ -57,7 +57,7 @@ def report_html(result: Result, specs: dict[str, dict[str, Any]], title: str | N
         figures=figures,
         command=printable(result.record.command()),
         version=__version__,
-        vega=vl_convert.javascript_bundle(),
+        vega=vl_convert.javascript_bundle(snippet=None),
     )
 
 
@@ -73,8 +73,7 @@ def _content(view: View, most_rows: int) -> dict[str, Any]:
         "details": [story.details(view, model) for model in models],
         "evaluated": story.evaluated(view),
         "bin_tables": [tables.bin_table(view, model, most_rows) for model in models],
-        "segments": view.segment_count
-        and (tables.segment_heading(view), tables.segment_table(view, most_rows)),
+        "segments": view.segment_count and (tables.segment_heading(view), tables.segment_table(view, most_rows)),
         "comparison": len(models) > 1 and (tables.model_heading(view), tables.model_table(view)),
         "check": is_check
         and {

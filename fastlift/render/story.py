@@ -5,11 +5,7 @@ from collections import Counter
 from fastlift.render.view import Row, View
 from fastlift.text import counted, decimal, listed, percent, printable, quantity, quoted, shorten
 
-_SKIPPED = {
-    "too_small": "too small",
-    "new_segment": "new",
-    "vanished": "vanished",
-}
+_SKIPPED = {"too_small": "too small", "new_segment": "new", "vanished": "vanished"}
 
 
 def finding(view: View, model: int = 0) -> str:
@@ -28,8 +24,7 @@ def details(view: View, model: int = 0) -> list[str]:
     lines = [
         f"The 95% interval of that lift is {span(row, 'lift_at')}. Lift peaks at {times(row['max_lift'])} in the top "
         f"{percent(row['max_lift_depth'], trim=True)}, with {whole_percent(row['max_lift_gain'])} of positives.",
-        f"KS is {decimal(row['ks'], 3)}"
-        + (f", at depth {percent(row['ks_depth'], trim=True)}." if row["ks"] else "."),
+        f"KS is {decimal(row['ks'], 3)}" + (f", at depth {percent(row['ks_depth'], trim=True)}." if row["ks"] else "."),
     ]
     if "auc" in row:
         lines[-1] += (
@@ -56,11 +51,11 @@ def details(view: View, model: int = 0) -> list[str]:
 def evaluated(view: View) -> list[tuple[str, str]]:
     record, options, row = view.record, view.options, view.summary()
     directions = [
-        f"{name} ({'low' if m.low else 'high'} is best)"
-        for name, m in zip(view.models, record.models, strict=True)
+        f"{name} ({'low' if m.low else 'high'} is best)" for name, m in zip(view.models, record.models, strict=True)
     ]
     used = record.rows["read"] - record.rows["left_out"]
     left_out = f"{record.rows['left_out']:,}" if record.rows["left_out"] else "none"
+    ranked = "together" if options.rank == "overall" else "within each"
     facts = {
         "Source": listed(record.sources, 3),
         "Outcomes": listed(record.outcomes, 3),
@@ -70,8 +65,7 @@ def evaluated(view: View) -> list[tuple[str, str]]:
         "Rows": f"{used:,} evaluated, {left_out} left out",
         **{role.capitalize(): getattr(options, role) for role in ("weight", "count", "exposure", "amount")},
         "Base rate": view.has_labels and _base_rate(view, row),
-        "Segments": view.segment_count
-        and f"{view.segment_count:,} by {view.segment_title}, ranked {'together' if options.rank == 'overall' else 'within each'}",
+        "Segments": view.segment_count and f"{view.segment_count:,} by {view.segment_title}, ranked {ranked}",
         "Baseline": options.cutoffs_from,
     }
     return [(name, printable(text)) for name, text in facts.items() if isinstance(text, str) and text]
@@ -98,8 +92,7 @@ def unjudged(view: View) -> list[str]:
             rows = skipped.filter(skipped["test"].is_in(tests))[:, 1 : 2 + view.segments.width]
             rows = rows.unique(maintain_order=True)
             names = [
-                "all rows" if row[0] == "overall" else quoted(view.name_of(row[1:]))
-                for row in rows.head(5).rows()
+                "all rows" if row[0] == "overall" else quoted(view.name_of(row[1:])) for row in rows.head(5).rows()
             ]
             if names and (outcome == "too_small" or what == "Lift"):
                 subject = what if outcome == "too_small" else "Segments"

@@ -1,5 +1,6 @@
 """The tables that people read, as cells of text."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from fastlift.render.view import Row, View
 from fastlift.text import decimal, percent, printable, quantity
 
 Cell = Callable[[Row], str]
+_MINOR = {"Min score", "Max score", "Positives", "Rate", "Bin lift", "KS", "Status", "Amount", "Bin"}
 _TESTS = {
     "lift": "Lift fell",
     "min_lift": "Lift is under the floor",
@@ -24,6 +26,10 @@ class Table:
     rows: list[list[str]]
     text_columns: set[int]  # aligned left
     footnote: str = ""
+
+    def is_minor(self, place: int) -> bool:
+        """Whether a phone leaves this column out, to make room for gain and lift."""
+        return self.headers[place] in _MINOR
 
 
 def segment_heading(view: View) -> str:
@@ -45,11 +51,11 @@ def bin_table(view: View, model: int, most: int) -> Table:
         "Cut-off" if is_fixed else f"{worst[-3:].capitalize()} score": _cell(
             "cutoff" if is_fixed else worst, edges.get
         ),
-        "Rows": _cell("rows", quantity),
+        "Rows": _counts("rows", bins),
     }
     if view.has_labels:
         cells |= {
-            "Positives": _cell("positives", quantity),
+            "Positives": _counts("positives", bins),
             "Rate": _cell("rate", percent),
             "Bin lift": _cell("bin_lift", decimal),
             "Gain": _cell("cum_gain", percent),
@@ -57,8 +63,7 @@ def bin_table(view: View, model: int, most: int) -> Table:
             "95% interval": lambda row: span(row, "cum_lift"),
         }
     cells |= _present(
-        bins[0],
-        {"Amount": ("cum_amount_gain", percent), "Profit": ("cum_profit", money), "PSI": ("psi", _fine)},
+        bins[0], {"Amount": ("cum_amount_gain", percent), "Profit": ("cum_profit", money), "PSI": ("psi", _fine)}
     )
     note = (
         f"Showing {len(bins)} of {view.bin_count:,} bins. gains.parquet has them all."
@@ -71,9 +76,9 @@ def bin_table(view: View, model: int, most: int) -> Table:
 def segment_table(view: View, most: int) -> Table:
     groups = view.featured(most)
     rows = [view.summary(0, group) | {"name": view.name(group)} for group in groups]
-    cells: dict[str, Cell] = {"Segment": _cell("name", str), "Rows": _cell("rows", quantity)}
+    cells: dict[str, Cell] = {"Segment": _cell("name", str), "Rows": _counts("rows", rows)}
     if view.has_labels:
-        cells |= {"Positives": _cell("positives", quantity), "Rate": _cell("base_rate", percent)}
+        cells |= {"Positives": _counts("positives", rows), "Rate": _cell("base_rate", percent)}
         if len({row["at_depth"] for row in rows} - {None}) > 1:
             cells["Depth"] = _cell("at_depth", percent)
         cells |= _headline_cells(rows[0])
@@ -98,9 +103,7 @@ def model_table(view: View) -> Table:
 
 def failure_table(view: View, most: int) -> Table:
     assert view.result.checks is not None
-    failed = view.result.checks.filter(view.result.checks["outcome"] == "failed").sort(
-        "scope", maintain_order=True
-    )
+    failed = view.result.checks.filter(view.result.checks["outcome"] == "failed").sort("scope", maintain_order=True)
     rows = []
     for values in failed.head(most).rows():
         row = dict(zip(failed.columns, values, strict=True))
@@ -116,11 +119,7 @@ def failure_table(view: View, most: int) -> Table:
         "Failure": _cell("test", _TESTS.get),
     }
     cells |= {"Baseline": number("baseline"), "Now": number("current"), "Limit": number("limit")}
-    note = (
-        f"Showing {most} of {failed.height:,} failures. checks.parquet has them all."
-        if failed.height > most
-        else ""
-    )
+    note = f"Showing {most} of {failed.height:,} failures. checks.parquet has them all." if failed.height > most else ""
     return _table(cells, rows, {"Model", "Segment", "Failure"}, note)
 
 
@@ -134,6 +133,15 @@ def _cell(name: str, show: Callable[[Any], str | None]) -> Cell:
     return lambda row: "-" if row[name] is None else str(show(row[name]))
 
 
+def _counts(name: str, rows: list[Row]) -> Cell:
+    """With a decimal throughout if ties or weights split a small count."""
+    values = [row[name] for row in rows]
+    if 0 < max(values) < 1:
+        return _cell(name, quantity)
+    places = max(values) < 1000 and any(abs(value - round(value)) >= 0.05 for value in values)
+    return _cell(name, lambda value: decimal(value, int(places)))
+
+
 def _present(row: Row, optional: dict[str, tuple[str, Callable[[Any], str]]]) -> dict[str, Cell]:
     return {header: _cell(name, show) for header, (name, show) in optional.items() if name in row}
 
@@ -143,13 +151,14 @@ def _fine(value: float) -> str:
 
 
 def _distinct_scores(scores: list[float | None]) -> dict[float, str]:
-    """Each score in the fewest digits that tell it from the others."""
+    """The scores with aligned decimals, as few as tell them apart."""
     values = {score for score in scores if score is not None}
-    for digits in range(4, 18):
-        texts = {
-            value: f"{value:.0f}" if 1000 <= abs(value) < 1e15 and value % 1 == 0 else f"{value:.{digits}g}"
-            for value in values
-        }
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    is_whole = all(value.is_integer() for value in values)
+    fewest = 0 if is_whole or not largest else max(3 - math.floor(math.log10(largest)), 1)
+    fixed = [f".{places}f" for places in range(fewest, 9)] if largest < 1e12 else []
+    for form in [*fixed, *(f".{digits}g" for digits in range(4, 18))]:
+        texts = {value: format(value, form) for value in values}
         if len(set(texts.values())) == len(values):
             break
     return texts
@@ -157,6 +166,4 @@ def _distinct_scores(scores: list[float | None]) -> dict[float, str]:
 
 def _table(cells: dict[str, Cell], rows: list[Row], text: set[str], footnote: str = "") -> Table:
     lines = [[cell(row) for cell in cells.values()] for row in rows]
-    return Table(
-        list(cells), lines, {place for place, header in enumerate(cells) if header in text}, footnote
-    )
+    return Table(list(cells), lines, {place for place, header in enumerate(cells) if header in text}, footnote)

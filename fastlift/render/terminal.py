@@ -28,18 +28,14 @@ def as_text(result: Result) -> str:
         if len(view.models) > 1:
             blocks += [[tables.model_heading(view) + ":", *_lines(tables.model_table(view))]]
         if view.segment_count:
-            blocks += [
-                [tables.segment_heading(view) + ":", *_lines(tables.segment_table(view, _MOST_SEGMENTS))]
-            ]
+            blocks += [[tables.segment_heading(view) + ":", *_lines(tables.segment_table(view, _MOST_SEGMENTS))]]
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
 def as_json(result: Result) -> str:
     """Strict JSON, so an infinite score is null."""
     record = result.record.to_json()
-    head: dict[str, Any] = {
-        name: record[name] for name in ("sources", "options", "positive", "rows", "notes")
-    }
+    head: dict[str, Any] = {name: record[name] for name in ("sources", "options", "positive", "rows", "notes")}
     frames: dict[str, pl.DataFrame] = {"summary": result.summary, "gains": result.gains}
     if result.checks is not None:
         head = {"passed": result.passed, "verdict": story.verdict(View(result)), **head}

@@ -26,9 +26,7 @@ class View:
         self.segment_title = printable(" / ".join(self.options.by))
         self.unit = "exposure" if self.options.exposure else "rows"
         first = 2 + self.segments.width  # after model, scope and the segment columns
-        self._gains, self._summary = (
-            pl.DataFrame(t.get_columns()[first:]) for t in (result.gains, result.summary)
-        )
+        self._gains, self._summary = (pl.DataFrame(t.get_columns()[first:]) for t in (result.gains, result.summary))
 
     def summary(self, model: int = 0, group: int = POOLED) -> Row:
         return self._summary.row(model * self.result.groups + group, named=True)
@@ -59,13 +57,9 @@ class View:
         if self.segment_count <= most:
             return list(range(1, self.segment_count + 1))
         weakness = (
-            np.where(self.is_thin, np.inf, self.column("lift_at_high"))
-            if self.has_labels
-            else self.column("psi")
+            np.where(self.is_thin, np.inf, self.column("lift_at_high")) if self.has_labels else self.column("psi")
         )
-        worst = np.lexsort((self.column("lift_at_high"), weakness if self.has_labels else -weakness))[
-            : most // 2
-        ]
+        worst = np.lexsort((self.column("lift_at_high"), weakness if self.has_labels else -weakness))[: most // 2]
         largest = np.argsort(-self.column("rows"), kind="stable")[:most]
         chosen = list(dict.fromkeys([*worst.tolist(), *largest.tolist()]))[:most]
         return sorted(segment + 1 for segment in chosen)
@@ -85,9 +79,7 @@ class View:
     @property
     def headline(self) -> str:
         depth = str(self.options.at_depth).replace("rows", " rows")
-        return f"the top {depth}" + (
-            " of all rows" if self.options.rank == "overall" and self.segment_count else ""
-        )
+        return f"the top {depth}" + (" of all rows" if self.options.rank == "overall" and self.segment_count else "")
 
     @property
     def is_over_time(self) -> bool:
@@ -95,8 +87,4 @@ class View:
 
 
 def evenly(count: int, most: int) -> list[int]:
-    return (
-        [round(place * (count - 1) / (most - 1)) for place in range(most)]
-        if count > most
-        else list(range(count))
-    )
+    return [round(place * (count - 1) / (most - 1)) for place in range(most)] if count > most else list(range(count))

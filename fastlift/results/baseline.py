@@ -30,9 +30,7 @@ class Baseline:
     def match_models(self, census: Census) -> list[int]:
         saved, scores = self.result.record.models, census.plan.scores
         names = [model.name.casefold() for model in saved]
-        places = [
-            names.index(score.name.casefold()) if score.name.casefold() in names else None for score in scores
-        ]
+        places = [names.index(score.name.casefold()) if score.name.casefold() in names else None for score in scores]
         if len(saved) == len(scores):  # a renamed column takes the place that is left
             left = (place for place in range(len(saved)) if place not in places)
             places = [next(left) if place is None else place for place in places]
@@ -99,9 +97,7 @@ class Baseline:
         if depth == self.options.at_depth:
             cutoffs = self._signed(self.result.by_group(summary, "score_at", model), model)[:, 0]
         elif has_depths and depth in self.options.bin_depths:
-            sizes = self.result.by_group(summary, "exposure" if self.options.exposure else "rows", model)[
-                :, 0
-            ]
+            sizes = self.result.by_group(summary, "exposure" if self.options.exposure else "rows", model)[:, 0]
             bins = (depth_shares(self.options.bin_depths, sizes) < depth_shares([depth], sizes)).sum(axis=1)
             cutoffs = self._cutoffs(model)[np.arange(self.result.groups), bins]
         else:
@@ -117,9 +113,7 @@ class Baseline:
         """The worst score that each bin takes, signed so that higher is better."""
         name = "score_max" if self.result.record.models[model].low else "score_min"
         is_fixed = self.result.has_column("cutoff")
-        cutoffs = self._signed(
-            self.result.by_group(self.result.gains, "cutoff" if is_fixed else name, model), model
-        )
+        cutoffs = self._signed(self.result.by_group(self.result.gains, "cutoff" if is_fixed else name, model), model)
         if self.options.rank == "overall":
             cutoffs[1:] = cutoffs[POOLED]
         return np.fmin.accumulate(cutoffs, axis=1)  # an empty bin ends where the one before it does

@@ -23,11 +23,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 def listed_files(manifest: dict[str, Any] | None) -> dict[str, str]:
     """Names and digests. A name that leads out of the folder is never ours."""
     files = (manifest or {}).get("files")
-    return (
-        {name: value for name, value in files.items() if Path(name).name == name}
-        if isinstance(files, dict)
-        else {}
-    )
+    return {name: value for name, value in files.items() if Path(name).name == name} if isinstance(files, dict) else {}
 
 
 def own_files(folder: Path) -> set[str]:

@@ -70,9 +70,7 @@ class Record:
         verb = "check" if self.check else "run"
         if not self.from_files:
             single = {name: v[0] if isinstance(v, tuple) and len(v) == 1 else v for name, v in given.items()}
-            return (
-                f"fastlift.{verb}(frame, {', '.join(f'{name}={value!r}' for name, value in single.items())})"
-            )
+            return f"fastlift.{verb}(frame, {', '.join(f'{name}={value!r}' for name, value in single.items())})"
         words = ["fastlift", verb, *self.sources]
         for name, value in given.items():
             for item in value if isinstance(value, tuple) else [] if value is None else [value]:

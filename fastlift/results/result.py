@@ -11,6 +11,7 @@ from fastlift.arrays import Array
 from fastlift.errors import FastliftError
 from fastlift.options import Folder, Names
 from fastlift.results import store
+from fastlift.results.manifest import MANIFEST
 from fastlift.results.record import Record
 from fastlift.text import quoted
 
@@ -100,15 +101,11 @@ class Result:
 
         target, formats = store.local_folder(folder), parse_formats(report)
         check_outside_baseline(target, self.baseline_folder)
-        files = {
-            f"{name}.parquet": _as_parquet(table)
-            for name in TABLES
-            if (table := getattr(self, name)) is not None
-        }
+        files = {f"{name}.parquet": _as_parquet(table) for name in TABLES if (table := getattr(self, name)) is not None}
         files |= render_files(self, ["vl.json", *formats], title)
         store.check_room(target, files)
         store.write_results(target, self.record.to_json(), files)
-        return [target / name for name in (*files, store.MANIFEST)]
+        return [target / name for name in (*files, MANIFEST)]
 
     def __repr__(self) -> str:
         from fastlift.render.terminal import as_text
@@ -135,13 +132,9 @@ def load_with_manifest(folder: Path) -> tuple[Result, dict[str, Any]]:
     manifest, files = store.read_results(folder, [f"{name}.parquet" for name in TABLES])
     tables = {name.removesuffix(".parquet"): pl.read_parquet(content) for name, content in files.items()}
     try:
-        return Result(
-            tables["gains"], tables["summary"], Record.from_json(manifest), tables.get("checks")
-        ), manifest
+        return Result(tables["gains"], tables["summary"], Record.from_json(manifest), tables.get("checks")), manifest
     except (KeyError, TypeError, AttributeError):
-        raise FastliftError(
-            f"{quoted(folder / store.MANIFEST)} is damaged. Restore it, or run again"
-        ) from None
+        raise FastliftError(f"{quoted(folder / MANIFEST)} is damaged. Restore it, or run again") from None
 
 
 def check_outside_baseline(out: Path, baseline: Path | None) -> None:

@@ -33,9 +33,7 @@ _LOCK = ".fastlift-lock"
 
 def local_folder(folder: Folder) -> Path:
     if "://" in os.fspath(folder):
-        raise FastliftError(
-            f"{quoted(folder)} is a URL, but results live in a local folder. Copy them yourself"
-        )
+        raise FastliftError(f"{quoted(folder)} is a URL, but results live in a local folder. Copy them yourself")
     return Path(folder).expanduser()
 
 
@@ -79,9 +77,7 @@ def read_results(folder: Path, wanted: Collection[str]) -> tuple[dict[str, Any],
     for _ in range(50):  # a writer may replace the files between two reads
         manifest = read_manifest(folder / COMMITTED) or read_manifest(folder)
         if manifest is None:
-            raise FastliftError(
-                f"{quoted(folder)} holds no fastlift results. Give the --out folder of an earlier run"
-            )
+            raise FastliftError(f"{quoted(folder)} holds no fastlift results. Give the --out folder of an earlier run")
         _check_version(folder, manifest)
         digests = {name: value for name, value in listed_files(manifest).items() if name in wanted}
         files = {name: _read_either(folder / COMMITTED / name, folder / name) for name in digests}
@@ -126,14 +122,9 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _commit(folder: Path, manifest: dict[str, Any], files: dict[str, bytes]) -> None:
     check_room(folder, files)
-    manifest = manifest | {
-        "files": listed_files(manifest) | {name: digest(content) for name, content in files.items()}
-    }
+    manifest = manifest | {"files": listed_files(manifest) | {name: digest(content) for name, content in files.items()}}
     (folder / _STAGED).mkdir()
-    for name, content in {
-        **files,
-        MANIFEST: json.dumps(manifest, indent=2, allow_nan=False).encode(),
-    }.items():
+    for name, content in {**files, MANIFEST: json.dumps(manifest, indent=2, allow_nan=False).encode()}.items():
         with open(folder / _STAGED / name, "wb") as file:
             file.write(content)
             file.flush()
@@ -148,11 +139,7 @@ def _move_into_place(folder: Path) -> None:
         new = listed_files(manifest)
         for name, written in listed_files(read_manifest(folder)).items():
             # A stale file that the user has edited is theirs now.
-            if (
-                name not in new
-                and (folder / name).is_file()
-                and digest((folder / name).read_bytes()) == written
-            ):
+            if name not in new and (folder / name).is_file() and digest((folder / name).read_bytes()) == written:
                 (folder / name).unlink()
         for name in (*new, MANIFEST):
             if (committed / name).exists():

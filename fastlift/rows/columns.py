@@ -35,9 +35,7 @@ def require_column(name: str, columns: Iterable[str], flag: str) -> str:
 def find_usual_column(columns: Iterable[str], flag: str) -> str | None:
     matches = [column for column in columns if _loosely(column) in USUAL_NAMES[flag]]
     if len(matches) > 1:
-        raise FastliftError(
-            f"Several columns could be the {flag[2:]}: {_list(matches)}. Pick one with {flag}"
-        )
+        raise FastliftError(f"Several columns could be the {flag[2:]}: {_list(matches)}. Pick one with {flag}")
     return matches[0] if matches else None
 
 
@@ -52,9 +50,7 @@ def require_usual_column(columns: Iterable[str], flag: str) -> str:
 def split_names(specs: Iterable[str], columns: Iterable[str], flag: str) -> list[str]:
     """Split "a,b" into two names, unless a column is called that."""
     columns = list(columns)
-    return [
-        name for spec in specs for name in ([spec] if find_column(spec, columns, flag) else spec.split(","))
-    ]
+    return [name for spec in specs for name in ([spec] if find_column(spec, columns, flag) else spec.split(","))]
 
 
 def _loosely(name: str) -> str:
@@ -62,4 +58,4 @@ def _loosely(name: str) -> str:
 
 
 def _list(columns: list[str]) -> str:
-    return listed([quoted(column) for column in columns if not column.startswith("\0")], most=40)
+    return listed([quoted(column) for column in columns if not column.startswith("\x1f")], most=40)

@@ -81,9 +81,7 @@ class Label:
             )
         rarest = classes[-1][0]
         example = rarest if re.fullmatch(r"[\w.-]+", rarest) else quoted(rarest)
-        return FastliftError(
-            f"{quoted(self.column)} holds {held}. Say which is the event: --positive {example}"
-        )
+        return FastliftError(f"{quoted(self.column)} holds {held}. Say which is the event: --positive {example}")
 
 
 def count_labels(labels: pl.Series) -> Counter[str]:
@@ -110,4 +108,4 @@ def _is_any(labels: pl.Series, values: list[Any]) -> Array:
     found = labels.eq_missing(values[0])
     for value in values[1:]:
         found |= labels.eq_missing(value)
-    return found.to_numpy()
+    return np.asarray(found)

@@ -10,7 +10,7 @@ from fastlift.rows.columns import find_column, find_usual_column, require_column
 from fastlift.sources.source import Part, Source, column
 from fastlift.text import counted, quoted
 
-MATCHED = "\0matched"  # true where the row has an outcome, else null
+MATCHED = "\x1fmatched"  # true where the row has an outcome, else null
 EVENT = "has_outcome"  # the label, when the outcomes list only the events
 _KEY = "\0id"
 
@@ -18,13 +18,15 @@ _KEY = "\0id"
 class Outcomes:
     """Which columns join the two tables, and which come from the outcomes."""
 
-    def __init__(
-        self, scores: dict[str, pl.DataType], outcomes: dict[str, pl.DataType], options: Options
-    ) -> None:
+    def __init__(self, scores: dict[str, pl.DataType], outcomes: dict[str, pl.DataType], options: Options) -> None:
         if options.id is None:
             raise FastliftError("--outcomes needs the column that both tables share. Add --id COL")
         self.scores_id = require_column(options.id, scores, "--id")
         self.outcomes_id = require_column(options.id, outcomes, "--id")
+        # Unless both are integers, ids meet as text: 17.0 is 17, and so is "017" beside a column of numbers.
+        types = scores[self.scores_id], outcomes[self.outcomes_id]
+        zeros = "0*" if any(dtype.is_numeric() for dtype in types) else ""
+        self.id_pattern = None if all(dtype.is_integer() for dtype in types) else rf"^{zeros}(-?\d+)(\.0+)?$"
         if options.label not in (None, EVENT):
             label: str | None = require_column(options.label or "", outcomes, "--label")
         else:
@@ -38,9 +40,7 @@ class Outcomes:
                 ) from None
         self.lists_events = label is None
         self.label = label or EVENT
-        self.columns = [
-            name for name in outcomes if name == label or not find_column(name, scores, "--outcomes")
-        ]
+        self.columns = [name for name in outcomes if name == label or not find_column(name, scores, "--outcomes")]
 
 
 def duplicate_ids(column_name: str, count: int, example: object) -> FastliftError:
@@ -52,39 +52,14 @@ def duplicate_ids(column_name: str, count: int, example: object) -> FastliftErro
 
 def with_outcomes(scores: Source, outcomes: Source, options: Options) -> tuple[Source, Options]:
     join = Outcomes(scores.schema, outcomes.schema, options)
-    types = scores.schema[join.scores_id], outcomes.schema[join.outcomes_id]
-    as_text = not all(dtype.is_integer() for dtype in types)
-    ids = outcomes.scan([join.outcomes_id]).select(_key(join.outcomes_id, types[1], as_text)).drop_nulls()
+    ids = outcomes.scan([join.outcomes_id]).select(_key(join.outcomes_id, join)).drop_nulls()
+    repeated = ids.group_by(_KEY).len().filter(pl.col("len") > 1).select(pl.len(), pl.col(_KEY).min())
     with outcomes.explaining_errors():
-        repeated = (
-            ids.group_by(_KEY).len().filter(pl.col("len") > 1).select(pl.len(), pl.col(_KEY).min()).collect()
-        )
-    if repeated.item(0, 0):
-        raise duplicate_ids(join.outcomes_id, *repeated.row(0))
-
-    def scan(columns: list[str]) -> pl.LazyFrame:
-        theirs = [name for name in columns if name in join.columns]
-        ours = [name for name in columns if name not in added]
-        left = scores.scan([join.scores_id, *ours]).select(
-            _key(join.scores_id, types[0], as_text), *map(column, ours)
-        )
-        right = outcomes.scan([join.outcomes_id, *theirs]).select(
-            _key(join.outcomes_id, types[1], as_text), pl.lit(True).alias(MATCHED), *map(column, theirs)
-        )
-        joined = left.join(right, on=_KEY, how="left")
-        if join.lists_events:
-            joined = joined.with_columns(pl.col(MATCHED).alias(EVENT))
-        return joined.select(map(column, columns))
-
-    added = {name: outcomes.schema[name] for name in join.columns} | {MATCHED: pl.Boolean()}
-    added |= {EVENT: pl.Boolean()} if join.lists_events else {}
-    pieces = [*scores.parts, *outcomes.parts]
-    part = Part(
-        scores.names[0],
-        scores.schema | added,
-        scan,
-        files=lambda: (file for piece in pieces for file in (piece.files() if piece.files else [piece])),
-    )
+        count, example = repeated.collect().row(0)
+    if count:
+        raise duplicate_ids(join.outcomes_id, count, example)
+    part = _joined(scores, outcomes, join)
+    part.split = lambda: (_joined(piece, outcomes, join) for piece in scores.pieces())
     joined = Source(
         [part],
         scores.names,
@@ -95,11 +70,24 @@ def with_outcomes(scores: Source, outcomes: Source, options: Options) -> tuple[S
     return joined, replace(options, label=join.label)
 
 
-def _key(name: str, dtype: pl.DataType, as_text: bool) -> pl.Expr:
-    """Ids as both tables can hold them: one may store 17, the other "17" or 17.0."""
-    if not as_text:
+def _joined(scores: Source, outcomes: Source, join: Outcomes) -> Part:
+    added = {name: outcomes.schema[name] for name in join.columns} | {MATCHED: pl.Boolean()}
+    added |= {EVENT: pl.Boolean()} if join.lists_events else {}
+
+    def keyed(source: Source, id_column: str, names: list[str]) -> pl.LazyFrame:
+        return source.scan([id_column, *names]).select(_key(id_column, join), *map(column, names))
+
+    def scan(columns: list[str]) -> pl.LazyFrame:
+        left = keyed(scores, join.scores_id, [name for name in columns if name not in added])
+        right = keyed(outcomes, join.outcomes_id, [name for name in columns if name in join.columns])
+        marks = {name: True for name in (MATCHED, EVENT) if name in added and name not in join.columns}
+        return left.join(right.with_columns(**marks), on=_KEY, how="left").select(map(column, columns))
+
+    return Part(scores.parts[0].name, scores.schema | added, scan)
+
+
+def _key(name: str, join: Outcomes) -> pl.Expr:
+    if join.id_pattern is None:
         return column(name).cast(pl.Int128).alias(_KEY)
-    text = column(name).cast(pl.String).str.strip_chars()
-    if dtype.is_float() or dtype.is_decimal():
-        text = text.str.replace(r"\.0+$", "")
+    text = column(name).cast(pl.String).str.strip_chars().str.replace(join.id_pattern, "$1")
     return pl.when(text != "").then(text).alias(_KEY)

@@ -38,15 +38,14 @@ class RowPlan:
         schema = source.schema
         self.options = options
         self.scores: list[Score] = resolve_scores(options.score, source, options.positive)
+        self.score_names = [f"score{place}" for place in range(len(self.scores))]
         self.keys: list[Key] = resolve_keys(options.by, source)
         self.key_names = [f"key{place}" for place in range(len(self.keys))]
         self.label = _resolve_label(source, options) if labelled else None
         self.is_joined = MATCHED in schema
         self.where = Where(options.where, source, options.decimal) if options.where else None
         self.factors = {
-            role: require_column(name, schema, flag_of(role))
-            for role in FACTORS
-            if (name := getattr(options, role))
+            role: require_column(name, schema, flag_of(role)) for role in FACTORS if (name := getattr(options, role))
         }
         columns = [score.column for score in self.scores] + [key.column for key in self.keys]
         columns += [*self.factors.values(), *(self.where.columns if self.where else [])]
@@ -88,15 +87,11 @@ class RowPlan:
         for role, name in self.factors.items():
             dtype = source.schema[name]
             if not (dtype.is_numeric() or is_text(dtype) or dtype in (pl.Null, pl.Boolean)):
-                raise FastliftError(
-                    f"{quoted(name)} holds {dtype} values. Give {flag_of(role)} a column of numbers"
-                )
+                raise FastliftError(f"{quoted(name)} holds {dtype} values. Give {flag_of(role)} a column of numbers")
             found[role] = (name, flag_of(role), column(name), dtype)
         texts = [values.alias(role) for role, (_, _, values, dtype) in found.items() if is_text(dtype)]
         marks = decimal_marks(source.head(self.columns).select(texts)) if texts else {}
-        return {
-            role: Number(*parts, self.options.decimal or marks.get(role)) for role, parts in found.items()
-        }
+        return {role: Number(*parts, self.options.decimal or marks.get(role)) for role, parts in found.items()}
 
 
 def _resolve_label(source: Source, options: Options) -> Label:
@@ -105,7 +100,5 @@ def _resolve_label(source: Source, options: Options) -> Label:
     else:
         name = require_column(options.label, source.schema, "--label")
     if source.schema[name].is_nested() or source.schema[name] == pl.Object:
-        raise FastliftError(
-            f"{quoted(name)} holds {source.schema[name]} values. Give --label a column of classes"
-        )
+        raise FastliftError(f"{quoted(name)} holds {source.schema[name]} values. Give --label a column of classes")
     return Label(name, options.positive)

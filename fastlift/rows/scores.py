@@ -33,7 +33,7 @@ class Score:
     def signed(self, typed: Sequence[float]) -> Array:
         """Typed cut-offs as ranking compares them. A Float32 score meets them in its own precision."""
         cutoffs = pl.Series(typed, dtype=pl.Float64).cast(self.dtype if self.dtype.is_float() else pl.Float64)
-        return self.sign * cutoffs.cast(pl.Float64).to_numpy()
+        return (self.sign * cutoffs.cast(pl.Float64)).to_numpy()
 
     @property
     def spec(self) -> str:
@@ -52,17 +52,13 @@ def resolve_scores(specs: tuple[str, ...], source: Source, positive: tuple[str, 
 
 def _resolve(spec: str, source: Source, positive: tuple[str, ...]) -> Score:
     low = False
-    if not find_column(spec, source.schema, "--score") and (
-        match := re.fullmatch("(.+):(low|high)", spec, re.I)
-    ):
+    if not find_column(spec, source.schema, "--score") and (match := re.fullmatch("(.+):(low|high)", spec, re.I)):
         spec, low = match[1], match[2].lower() == "low"
     score = _locate(spec, source)
     if score.dtype.is_nested():
         score = _unasked_element(score, source, positive)
     if not (score.dtype.is_numeric() or is_text(score.dtype) or score.dtype in (pl.Boolean, pl.Null)):
-        raise FastliftError(
-            f"{quoted(score.name)} holds {score.dtype} values. Give --score a column of numbers"
-        )
+        raise FastliftError(f"{quoted(score.name)} holds {score.dtype} values. Give --score a column of numbers")
     return replace(score, low=low)
 
 
@@ -85,9 +81,7 @@ def _element(outer: Score, key: str, source: Source) -> Score:
     elif isinstance(dtype, pl.Struct) and not _is_spark_vector(dtype):
         values = values.struct.field(require_column(key, dtype.to_schema(), "--score"))
     elif not key.isdecimal() or not dtype.is_nested():
-        raise FastliftError(
-            f"{quoted(outer.name)} has no element {quoted(key)}. Vectors take a position, like [1]"
-        )
+        raise FastliftError(f"{quoted(outer.name)} has no element {quoted(key)}. Vectors take a position, like [1]")
     elif int(key) >= max(_lengths(outer, source), default=int(key) + 1):
         raise FastliftError(f"{quoted(outer.name)} has no element {key}. Positions in --score count from 0")
     elif _is_spark_vector(dtype):
@@ -160,9 +154,7 @@ def _label_and_probability(dtype: pl.DataType) -> tuple[str, str] | None:
 def _by_label(score: Score, fields: tuple[str, str], wanted: set[str], source: Source) -> pl.Expr:
     label, probability = (pl.element().struct[name] for name in fields)
     head = source.head([score.column]).select(score.values.list.eval(label)).to_series()
-    labels = sorted(
-        {value for values in head.drop_nulls().head(1000) for value in values if value is not None}
-    )
+    labels = sorted({value for values in head.drop_nulls().head(1000) for value in values if value is not None})
     matches = [value for value in labels if canonical(value) in wanted]
     if labels and len(matches) != 1:
         raise FastliftError(

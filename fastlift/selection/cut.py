@@ -29,9 +29,7 @@ class Rule:
         if (top is None) == (cutoff is None):
             raise FastliftError("Say where to cut with one of --top 10%, --top 500rows or --cutoff 0.8")
         if cutoffs_from is not None and top is None:
-            raise FastliftError(
-                "--cutoffs-from needs the depth whose saved cut-off to apply. Use --top, not --cutoff"
-            )
+            raise FastliftError("--cutoffs-from needs the depth whose saved cut-off to apply. Use --top, not --cutoff")
         return cls(
             None if top is None else Depth.parse(top, "--top"),
             None if cutoff is None else finite_number(cutoff, "--cutoff"),
@@ -58,14 +56,7 @@ def find_cuts(engine: Engine, census: Census, rule: Rule, id_column: str | None)
         cuts = curve.at_scores(cutoffs)
     rows = np.rint(curve.above(cuts, "size").size[:, 0]).astype(np.int64)
     return Picker(
-        census.plan,
-        census.keys,
-        is_pooled,
-        curve.score_at(cuts)[:, 0],
-        rows,
-        cuts.share[:, 0] < 1,
-        sizes,
-        id_column,
+        census.plan, census.keys, is_pooled, curve.score_at(cuts)[:, 0], rows, cuts.share[:, 0] < 1, sizes, id_column
     )
 
 

@@ -20,11 +20,11 @@ from fastlift.results.store import local_folder
 from fastlift.rows.columns import require_column, split_names
 from fastlift.rows.plan import RowPlan
 from fastlift.selection.cut import Rule, find_cuts
+from fastlift.selection.picker import with_rank_and_bin
 from fastlift.selection.retyping import retyped
 from fastlift.selection.writing import table_format, write_table
 from fastlift.sources.listing import reaches
 from fastlift.sources.opening import locations_of
-from fastlift.sources.source import column
 from fastlift.tables.frames import free_name
 from fastlift.tables.notes import name_segments, row_notes
 from fastlift.text import quoted
@@ -92,21 +92,18 @@ def _select(rows: Input, rule: Rule, columns: Names, path: Path | None) -> Any:
     picker = find_cuts(engine, census, rule, id_column)
     if not isinstance(engine, LocalEngine):
         if path:
-            raise FastliftError(
-                "A Spark source gives a Spark frame. Leave out `out`, and write that frame with Spark"
-            )
-        return engine.select(picker, names, added)  # type: ignore[attr-defined]
+            raise FastliftError("A Spark source gives a Spark frame. Leave out `out`, and write that frame with Spark")
+        from fastlift.selection.on_spark import select_on_spark
+
+        return select_on_spark(engine, picker, names, added)
 
     def frames() -> Iterator[pl.DataFrame]:
         missing_rows = picker.wanted.sum()
-        empty = pl.DataFrame(
-            schema={name: schema[name] for name in names} | dict.fromkeys(added.values(), pl.Int64)
-        )
+        empty = pl.DataFrame(schema={name: schema[name] for name in names} | dict.fromkeys(added.values(), pl.Int64))
         yield empty
         for ranked in picker.ranked(picker.candidates(engine.batches(np.fmin.reduce(picker.cutoffs)))):
             missing_rows -= ranked.height
-            numbers = [ranked[name].alias(alias) for name, alias in added.items()]
-            yield ranked["row"].struct.unnest().select(map(column, names)).hstack(numbers)
+            yield with_rank_and_bin(ranked, names, added)
         rows.source.check_unchanged()
         if missing_rows:
             raise source_changed()
@@ -117,14 +114,8 @@ def _select(rows: Input, rule: Rule, columns: Names, path: Path | None) -> Any:
         return pl.concat(selected)
     write_table(selected, path)
     notes = [*rows.source.notes, *row_notes(census)]
-    if (
-        rule.baseline
-        and not picker.is_pooled
-        and (is_new := rule.baseline.match_groups(census)[1:] < 0).any()
-    ):
-        notes.append(
-            f"The baseline's pooled cut-off stands in for {name_segments(census, np.flatnonzero(is_new))}."
-        )
+    if rule.baseline and not picker.is_pooled and (is_new := rule.baseline.match_groups(census)[1:] < 0).any():
+        notes.append(f"The baseline's pooled cut-off stands in for {name_segments(census, np.flatnonzero(is_new))}.")
     if not picker.wanted.any():
         notes.append("No row is selected: none reaches the cut-off, or --top is less than one whole row.")
     return Written(path, int(picker.wanted.sum()), int(picker.sizes[0]), notes)
@@ -133,9 +124,7 @@ def _select(rows: Input, rule: Rule, columns: Names, path: Path | None) -> Any:
 def _check_target(path: Path, locations: list[str], rows: Input) -> None:
     table_format(path)
     if path.exists() and any(file.modified and path.samefile(file.path) for file in rows.source.files):
-        raise FastliftError(
-            f"--out {quoted(path)} is an input, which select never overwrites. Choose another file"
-        )
+        raise FastliftError(f"--out {quoted(path)} is an input, which select never overwrites. Choose another file")
     if path.name in own_files(path.parent):
         raise FastliftError(f"--out {quoted(path)} belongs to saved results. Choose another file")
     for location in map(os.path.expanduser, locations):

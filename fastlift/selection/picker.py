@@ -50,9 +50,7 @@ class Picker:
             group = rows["group"].to_numpy()
             rank = in_group.number(group) + 1
             if self.plan.options.ties == "keep":
-                bin_ = (rank - 1 - in_tie.number(group, rows["minus_score"].to_numpy())) * bins // self.sizes[
-                    group
-                ] + 1
+                bin_ = (rank - 1 - in_tie.number(group, rows["minus_score"].to_numpy())) * bins // self.sizes[group] + 1
             else:
                 bin_ = -(-rank * bins // self.sizes[group])
             yield rows.select("group", "row", rank=rank, bin=bin_).filter(rank <= self.wanted[group])
@@ -63,9 +61,7 @@ class Picker:
             tickets = []
             for rows in candidates:
                 group = rows["group"].to_numpy()
-                is_contested = self.splits_tie[group] & (
-                    rows["minus_score"].to_numpy() == -self.cutoffs[group]
-                )
+                is_contested = self.splits_tie[group] & (rows["minus_score"].to_numpy() == -self.cutoffs[group])
                 if is_contested.any():
                     tickets.append(spill.put(rows.filter(is_contested)))
                     rows = rows.filter(~is_contested)
@@ -74,6 +70,12 @@ class Picker:
             for rows in sort_frames(map(spill.frame, tickets), _ORDER, limits.SELECT_ROWS):
                 copy = copies.number(rows["group"].to_numpy(), rows["lot"].to_numpy())
                 yield rows.with_columns(lot=_hash_rows(rows.select("lot", copy=copy)))
+
+
+def with_rank_and_bin(ranked: pl.DataFrame, names: list[str], added: dict[str, str]) -> pl.DataFrame:
+    """The chosen columns of `ranked` rows, then the `added` ones under their final names."""
+    numbers = [ranked[name].alias(alias) for name, alias in added.items()]
+    return ranked["row"].struct.unnest().select(map(column, names)).hstack(numbers)
 
 
 class _Numbering:
@@ -96,7 +98,5 @@ class _Numbering:
 def _hash_rows(rows: pl.DataFrame) -> pl.Series:
     # A category's number depends on the order in which the rows were met.
     names = sorted(rows.columns)
-    plain = [
-        column(n).cast(pl.String) if rows[n].dtype in (pl.Categorical, pl.Enum) else column(n) for n in names
-    ]
+    plain = [column(n).cast(pl.String) if rows[n].dtype in (pl.Categorical, pl.Enum) else column(n) for n in names]
     return rows.select(plain).hash_rows()

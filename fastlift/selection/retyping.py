@@ -20,19 +20,12 @@ def retyped(frames: Iterable[pl.DataFrame], score: Number) -> Iterator[pl.DataFr
         tickets = []
         for rows in frames:
             if rows.schema.get(score.name) == pl.String:
-                rows = rows.with_columns(
-                    to_numbers(rows[score.name], score.decimal_mark, score.name, score.flag)
-                )
+                rows = rows.with_columns(to_numbers(rows[score.name], score.decimal_mark, score.name, score.flag))
             for texts in rows.select(pl.selectors.string()):
                 if texts.count():
-                    own = [
-                        lossless_type(texts),
-                        *([pl.Float64()] if texts.str.contains(_PLAIN_NUMBER).all() else []),
-                    ]
+                    own = [lossless_type(texts), *([pl.Float64()] if texts.str.contains(_PLAIN_NUMBER).all() else [])]
                     own = [dtype for dtype in own if dtype != pl.String]
                     fitting[texts.name] = [dtype for dtype in fitting.get(texts.name, own) if dtype in own]
             tickets.append(spill.put(rows))
         for rows in map(spill.frame, tickets):
-            yield rows.with_columns(
-                parse_as(rows[name], types[0]) for name, types in fitting.items() if types
-            )
+            yield rows.with_columns(parse_as(rows[name], types[0]) for name, types in fitting.items() if types)

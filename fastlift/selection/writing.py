@@ -45,9 +45,7 @@ def write_csv(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
             names = _as_inert_text(pl.Series(rows.columns))
             file.write(pl.DataFrame([names.to_list()], orient="row").write_csv(include_header=False).encode())
         for some in rows.iter_slices(100_000):
-            file.write(
-                pl.DataFrame([_as_cells(values) for values in some]).write_csv(include_header=False).encode()
-            )
+            file.write(pl.DataFrame([_as_cells(values) for values in some]).write_csv(include_header=False).encode())
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:

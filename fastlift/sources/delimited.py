@@ -28,9 +28,7 @@ def open_delimited(file: File, options: Options) -> Part:
         raise OSError(str(error)) from None
     index = header_index([row for row, _ in rows])
     if index is None:
-        raise FastliftError(
-            f"{quoted(file.path)} is blank, so there are no rows. Check the job that writes it"
-        )
+        raise FastliftError(f"{quoted(file.path)} is blank, so there are no rows. Check the job that writes it")
     header, header_end = rows[index]
     names = column_names([cell.strip().strip(quote) for cell in header])
     frame = pl.scan_csv(

@@ -26,9 +26,7 @@ def open_workbook(file: File, options: Options) -> Part:
     cells = pl.DataFrame([_in_full(text, number) for text, number in zip(texts, numbers, strict=True)])
     index = header_index(cells.head(200).rows())
     if index is None:
-        raise FastliftError(
-            f"Sheet {quoted(sheet)} of {quoted(file.path)} has no rows. Name another with --sheet"
-        )
+        raise FastliftError(f"Sheet {quoted(sheet)} of {quoted(file.path)} has no rows. Name another with --sheet")
     rows = cells.slice(index + 1)
     rows.columns = column_names(cells.row(index))
     return Part.of_frame(file.path, drop_blank_rows(rows).lazy())
@@ -40,16 +38,10 @@ def _pick_sheet(book: Any, path: str, wanted: str | None) -> str:
         return wanted
     if wanted is None:
         sheets = (book.load_sheet(name, header_row=None, n_rows=50, dtypes="string") for name in names)
-        tables = [
-            sheet.name
-            for sheet in sheets
-            if sheet.visible == "visible" and min(sheet.width, sheet.height) > 1
-        ]
+        tables = [sheet.name for sheet in sheets if sheet.visible == "visible" and min(sheet.width, sheet.height) > 1]
         if len(tables) <= 1:
             return str((tables or names)[0])
-    raise FastliftError(
-        f"{quoted(path)} has the sheets {listed(list(map(quoted, names)), 20)}. Pick one with --sheet"
-    )
+    raise FastliftError(f"{quoted(path)} has the sheets {listed(list(map(quoted, names)), 20)}. Pick one with --sheet")
 
 
 def _in_full(text: pl.Series, number: pl.Series) -> pl.Series:

@@ -67,7 +67,8 @@ class File:
     def content(self) -> str | IO[bytes]:
         """What a Polars reader takes."""
         if self.copy is None:
-            return self.path
+            # Absolute, because Spark's executors start in another folder.
+            return self.path if self.is_remote else os.path.abspath(self.path)
         self.copy.seek(0)
         return self.copy
 

@@ -15,20 +15,7 @@ from fastlift.sources.files import STORE_SCHEMES, File, store
 from fastlift.text import quoted
 
 _WILDCARD = re.compile(r"[*?\[]")
-_NOT_ROWS = (
-    ".md",
-    ".html",
-    ".pdf",
-    ".png",
-    ".svg",
-    ".log",
-    ".py",
-    ".ipynb",
-    ".sql",
-    ".toml",
-    ".yaml",
-    ".yml",
-)
+_NOT_ROWS = (".md", ".html", ".pdf", ".png", ".svg", ".log", ".py", ".ipynb", ".sql", ".toml", ".yaml", ".yml")
 
 
 @dataclass
@@ -129,9 +116,7 @@ def _walk(path: str) -> Iterator[str]:
 def _is_visible(relative_path: str) -> bool:
     """Spark and Hive start their bookkeeping with "_" or ".". A partition key may start with "_" too."""
     return not any(
-        name.startswith((".", "~$"))
-        or (name.startswith("_") and "=" not in name)
-        or name.endswith("$folder$")
+        name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name) or name.endswith("$folder$")
         for name in relative_path.replace(os.sep, "/").split("/")
     )
 

@@ -25,12 +25,7 @@ _SUFFIXES = {
     "Excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "JSON Lines": (".jsonl", ".ndjson", ".json"),
 }
-_MAGIC = {
-    "Parquet": b"PAR1",
-    "Arrow": (b"ARROW1", b"\xff\xff\xff\xff"),
-    "Excel": b"PK\x03\x04",
-    "JSON Lines": b"{",
-}
+_MAGIC = {"Parquet": b"PAR1", "Arrow": (b"ARROW1", b"\xff\xff\xff\xff"), "Excel": b"PK\x03\x04", "JSON Lines": b"{"}
 # Below this size per file, opening the files twice costs more than setting their rows aside.
 _SMALL_FILE_BYTES = 500_000
 
@@ -72,9 +67,7 @@ def _open_locations(locations: list[str], options: Options) -> Source:
             )
         passed_over += listing.passed_over
         for file, kind in zip(listing.files, formats, strict=True):
-            found.setdefault(
-                file.path if file.modified is None else os.path.realpath(file.path), (file, kind)
-            )
+            found.setdefault(file.path if file.modified is None else os.path.realpath(file.path), (file, kind))
     if passed_over:
         names = listed([quoted(path) for path in passed_over], most=3)
         source.notes.append(f"Passed over {counted(len(passed_over), 'empty or non-data file')}: {names}.")
@@ -88,12 +81,7 @@ def _add_files(source: Source, found: list[tuple[File, str]], options: Options) 
     parquet = [file for file, kind in found if kind == "Parquet"]
     is_plain_parquet = len(parquet) == len(found) and not source.parts
     source.parts += open_parquet(parquet, partitions)
-    readers = {
-        "Arrow": _open_arrow,
-        "Excel": open_workbook,
-        "JSON Lines": open_json_lines,
-        "CSV": open_delimited,
-    }
+    readers = {"Arrow": _open_arrow, "Excel": open_workbook, "JSON Lines": open_json_lines, "CSV": open_delimited}
     for file, kind in found:
         if kind != "Parquet":
             with reading(file.path):
@@ -110,9 +98,7 @@ def _add_files(source: Source, found: list[tuple[File, str]], options: Options) 
 
 def _format_of(file: File) -> str:
     if not file.size:
-        raise FastliftError(
-            f"{quoted(file.path)} is empty, so there are no rows. Check the job that writes it"
-        )
+        raise FastliftError(f"{quoted(file.path)} is empty, so there are no rows. Check the job that writes it")
     name = file.path.partition("?")[0].lower().removesuffix(".gz")
     if kind := next((kind for kind, suffixes in _SUFFIXES.items() if name.endswith(suffixes)), None):
         return kind
@@ -133,7 +119,7 @@ def _open_delta(location: str) -> Part:
     from deltalake.exceptions import DeltaError
 
     try:
-        return Part.of_frame(location, pl.scan_delta(location))
+        return Part.of_frame(location, pl.scan_delta(location if "://" in location else os.path.abspath(location)))
     except DeltaError as error:
         raise OSError(str(error)) from None
 

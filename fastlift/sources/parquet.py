@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from fastlift import limits
 from fastlift.sources.files import File
 from fastlift.sources.partitions import Partitions
 from fastlift.sources.source import Part, reading
@@ -36,18 +37,22 @@ def estimate_rows(files: list[File]) -> int:
 
 
 def _part(files: list[File], partitions: Partitions, *, is_hive: bool) -> Part:
-    def each_file() -> Iterator[Part]:
-        return (Part.of_frame(file.path, _scan([file])) for file in files)
-
     first = files[0]
     if is_hive:
-        part = Part.of_frame(
-            first.path, _scan(files, {k: partitions.types[k] for k in partitions.keys_of(first)})
-        )
+        keys = {key: partitions.types[key] for key in partitions.keys_of(first)}
+        part = Part.of_frame(first.path, _scan(files, keys))
     else:
         part = partitions.add_keys(Part.of_frame(first.path, _scan(files)), first)
-    part.files = each_file
+    part.split = lambda: (partitions.add_keys(piece, file) for file in files for piece in _slices(file))
     return part
+
+
+def _slices(file: File) -> Iterator[Part]:
+    frame, count = _scan([file]), 1 + file.size // limits.PIECE_BYTES
+    with reading(file.path):
+        rows = 1 + estimate_rows([file]) // count if count > 1 else None
+        slices = [Part.of_frame(file.path, frame.slice(place * (rows or 0), rows)) for place in range(count)]
+    return iter(slices)
 
 
 def _scan(files: list[File], hive_schema: dict[str, pl.DataType] | None = None) -> pl.LazyFrame:

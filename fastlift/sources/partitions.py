@@ -18,9 +18,7 @@ class Partitions:
         for file in files:
             for key, value in self.keys_of(file).items():
                 values.setdefault(key, set()).add(value)
-        self.types = {
-            key: lossless_type(pl.Series(list(found), dtype=pl.String)) for key, found in values.items()
-        }
+        self.types = {key: lossless_type(pl.Series(list(found), dtype=pl.String)) for key, found in values.items()}
 
     @staticmethod
     def keys_of(file: File) -> dict[str, str | None]:
@@ -34,9 +32,7 @@ class Partitions:
         def scan(columns: list[str]) -> pl.LazyFrame:
             stored = [name for name in columns if name not in keys] or list(part.schema)[:1]
             added = [
-                pl.lit(
-                    parse_as(pl.Series([value], dtype=pl.String), self.types[key])[0], self.types[key]
-                ).alias(key)
+                pl.lit(parse_as(pl.Series([value], dtype=pl.String), self.types[key])[0], self.types[key]).alias(key)
                 for key, value in keys.items()
             ]
             return part.scan(stored).with_columns(added).select(map(column, columns))
@@ -60,6 +56,4 @@ def parse_as(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
 @cache
 def _keys_in(folder: str) -> dict[str, str | None]:
     pairs = (name.split("=") for name in folder.replace(os.sep, "/").split("/") if name.count("=") == 1)
-    return {
-        unquote(key): None if value in ("", _NULL_MARKER) else unquote(value) for key, value in pairs if key
-    }
+    return {unquote(key): None if value in ("", _NULL_MARKER) else unquote(value) for key, value in pairs if key}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import polars as pl
@@ -11,6 +11,7 @@ from fastlift.errors import FastliftError, source_changed
 from fastlift.sources.files import File
 from fastlift.text import printable, quoted
 
+HEAD_ROWS = 10_000
 READ_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, EOFError)
 
 
@@ -21,7 +22,11 @@ class Part:
     name: str
     schema: dict[str, pl.DataType]
     scan: Callable[[list[str]], pl.LazyFrame]
-    files: Callable[[], Iterator["Part"]] | None = None  # each file on its own, to find a broken one
+    split: Callable[[], Iterator["Part"]] | None = None
+
+    def pieces(self) -> Iterator["Part"]:
+        """Files or slices of them that can be read on their own: by a Spark task, or to find a broken one."""
+        return self.split() if self.split else iter([self])
 
     @classmethod
     def of_frame(cls, name: str, frame: pl.LazyFrame) -> "Part":
@@ -69,13 +74,18 @@ class Source:
                     for name in names
                 )
             )
-        return (
-            pl.concat(frames) if frames else pl.LazyFrame(schema={name: self.schema[name] for name in names})
-        )
+        return pl.concat(frames) if frames else pl.LazyFrame(schema={name: self.schema[name] for name in names})
+
+    def pieces(self) -> Iterator["Source"]:
+        for part in self.parts:
+            for piece in part.pieces():
+                source = replace(self, parts=[piece])
+                source.schema = self.schema
+                yield source
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
         """Enough rows to see how a column writes its values."""
-        return self.scan(columns).head(10_000).collect()
+        return self.scan(columns).head(HEAD_ROWS).collect()
 
     def check_unchanged(self) -> None:
         if any(file.has_changed() for file in self.files):
@@ -89,7 +99,7 @@ class Source:
         except READ_ERRORS as error:
             self.check_unchanged()
             for part in self.parts:
-                for piece in part.files() if part.files else [part]:
+                for piece in part.pieces():
                     with reading(piece.name):
                         for _ in piece.scan(list(piece.schema)).collect_batches():
                             pass

@@ -48,9 +48,7 @@ class Curve:
         is_end = sizes >= self.totals.size * (1 - SNAP)
         interval = np.where(is_end, self.end.interval, search.count_below(self.groups, sizes * (1 - SNAP)))
         beyond = after[interval] - sizes
-        return Cuts(
-            interval, np.where(is_end | (beyond <= sizes * SNAP), 1, 1 - ratio(beyond, own[interval]))
-        )
+        return Cuts(interval, np.where(is_end | (beyond <= sizes * SNAP), 1, 1 - ratio(beyond, own[interval])))
 
     def at_scores(self, scores: Array, tie_share: Array | float = 1.0) -> Cuts:
         """Below every better score, and `tie_share` of the way through the rows that have this one."""
@@ -61,9 +59,7 @@ class Curve:
         search = GroupedSearch(self.tally.group, -np.fmax(top[np.maximum.accumulate(known)], -np.inf))
         reached = search.count_up_to(self.groups, -scores) - 1
         interval = np.maximum(reached, self.start.interval)
-        return Cuts(
-            interval, np.where(reached < interval, 0, np.where(top[interval] == scores, tie_share, 1.0))
-        )
+        return Cuts(interval, np.where(reached < interval, 0, np.where(top[interval] == scores, tie_share, 1.0)))
 
     def at_best(self, objective: Objective) -> tuple[Array, Cuts]:
         """The optimum over all thresholds, selecting nobody included, and the shallowest cut to reach it."""
@@ -105,8 +101,7 @@ class Curve:
         def add(values: Array) -> Array:
             whole = np.add.reduceat(values, bounds, axis=1)[:, ::2].reshape(2, *has_whole.shape)
             ends_sum = (
-                values.take(starts.interval, axis=1) * start_share
-                + values.take(ends.interval, axis=1) * end_share
+                values.take(starts.interval, axis=1) * start_share + values.take(ends.interval, axis=1) * end_share
             )
             return np.asarray(np.where(has_whole, whole, 0) + ends_sum)
 
@@ -127,7 +122,5 @@ def _with_every_group(tally: Tally, groups: int) -> Tally:
         return tally
     absent = np.flatnonzero(is_absent)
     unknown = np.full(len(absent), np.nan)
-    both = Tally.concat(
-        [tally, Tally(absent, unknown, unknown, tally.sums.map(lambda _: np.zeros((2, len(absent)))))]
-    )
+    both = Tally.concat([tally, Tally(absent, unknown, unknown, tally.sums.map(lambda _: np.zeros((2, len(absent)))))])
     return both.take(both.group.argsort(kind="stable"))

@@ -54,9 +54,7 @@ class Edges:
         depths, cutoffs = np.hstack([half, self._depths, *self._window]), self._cutoffs
         if self._pooled_rule:
             depths, cutoffs = half, self._pooled_rule[0]
-        return Marks(
-            depths * self._totals, cutoffs, objectives(self._options), self._options.auc, self._keeps_ties
-        )
+        return Marks(depths * self._totals, cutoffs, objectives(self._options), self._options.auc, self._keeps_ties)
 
     def follow_pooled(self, pooled: Curve) -> None:
         """For `--rank overall`: from now on, cut the segments at the scores where the pooled group is cut."""
@@ -85,14 +83,10 @@ class Edges:
         noise = np.sqrt(self._depths * (1 - self._depths) * curve.totals.total("size_squared"))
         is_held = block.size > 2 * noise
         local_rate = np.where(
-            is_held,
-            ratio(block.positives, block.size),
-            ratio(high.positives - low.positives, high.size - low.size),
+            is_held, ratio(block.positives, block.size), ratio(high.positives - low.positives, high.size - low.size)
         )
         if self._keeps_ties:
-            return Cutting(
-                cuts.as_rule(), curve.depth_at(cuts.as_rule()), is_held, cuts.share < 1, local_rate
-            )
+            return Cutting(cuts.as_rule(), curve.depth_at(cuts.as_rule()), is_held, cuts.share < 1, local_rate)
         never = np.zeros_like(is_held)
         return Cutting(cuts, np.where(totals > 0, self._depths, np.nan), never, never, local_rate)
 

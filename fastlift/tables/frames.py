@@ -14,27 +14,8 @@ from fastlift.tables.model import Columns, ModelTables
 
 # Without labels, only these columns have values.
 _LABEL_FREE = {
-    *(
-        "bin",
-        "depth",
-        "score_max",
-        "score_min",
-        "score_mean",
-        "cutoff_depth",
-        "cutoff",
-        "baseline_share",
-        "psi",
-    ),
-    *(
-        "rows",
-        "cum_rows",
-        "exposure",
-        "cum_exposure",
-        "effective_rows",
-        "rows_missing",
-        "at_depth",
-        "score_at",
-    ),
+    *("bin", "depth", "score_max", "score_min", "score_mean", "cutoff_depth", "cutoff", "baseline_share", "psi"),
+    *("rows", "cum_rows", "exposure", "cum_exposure", "effective_rows", "rows_missing", "at_depth", "score_at"),
 }
 
 
@@ -69,9 +50,7 @@ def _with_missing(summary: Columns, left_out: Array) -> Columns:
 
 def _frame(census: Census, names: list[str], models: list[Columns]) -> pl.DataFrame:
     shape = next(iter(models[0].values())).shape
-    model, group = np.divmod(
-        np.repeat(np.arange(len(models) * shape[0], dtype=np.uint32), shape[1]), shape[0]
-    )
+    model, group = np.divmod(np.repeat(np.arange(len(models) * shape[0], dtype=np.uint32), shape[1]), shape[0])
     columns = [
         pl.Series("model", [score.name for score in census.plan.scores]).gather(model),
         pl.Series("scope", ["overall", "segment"]).gather((group != POOLED).astype(np.uint32)),
@@ -85,9 +64,7 @@ def _frame(census: Census, names: list[str], models: list[Columns]) -> pl.DataFr
         if values.dtype.kind == "U":
             columns.append(pl.Series(name, [text or None for text in values.tolist()], dtype=pl.String))
         else:
-            columns.append(
-                pl.Series(name, values, nan_to_null=values.dtype.kind == "f" and np.isnan(values).any())
-            )
+            columns.append(pl.Series(name, values, nan_to_null=values.dtype.kind == "f" and np.isnan(values).any()))
     if census.plan.label is None:
         columns[2 + len(names) :] = map(_without_labels, columns[2 + len(names) :])
     return pl.DataFrame(columns)

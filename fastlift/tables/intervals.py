@@ -39,9 +39,7 @@ class Influence:
 
 def influence(curve: Curve, cuts: Cuts, selected: Sums, rate: Array, *, is_rate_given: bool) -> Influence:
     totals = curve.totals
-    above, at = (
-        sums.only(*VARIANCE_MEASURES).take(cuts.interval) for sums in (curve.before, curve.tally.sums)
-    )
+    above, at = (sums.only(*VARIANCE_MEASURES).take(cuts.interval) for sums in (curve.before, curve.tally.sums))
     below = totals.only(*VARIANCE_MEASURES) - above - at
     depth = np.stack([ratio(selected.size, totals.size)] * 2)
     if is_rate_given:
@@ -67,9 +65,7 @@ def gain_interval(gain: Array, variance: Array, depth: Array, totals: Sums) -> t
     return np.maximum(centre - margin, 0), np.minimum(centre + margin, 1)
 
 
-def lift_difference_variance(
-    first: Influence, second: Influence, overlap: Sums, depths: Array, totals: Sums
-) -> Array:
+def lift_difference_variance(first: Influence, second: Influence, overlap: Sums, depths: Array, totals: Sums) -> Array:
     """`overlap` has the rows above or at both cuts. The other pairs of sides are what is left over."""
     pairs = [[overlap.map(itemgetter(np.s_[:, :, a, b, None])) for b in (0, 1)] for a in (0, 1)]
     for row, side in zip(pairs, first.sides, strict=False):
@@ -93,19 +89,17 @@ def auc_variance(placements: dict[str, Array], miss_rate: Array, totals: Sums) -
             - 2 * miss_rate * ratio(placements[f"{name}_misses"], other)
             + miss_rate**2 * squared
         )
-        variance += ratio(
-            np.maximum(spread, 0), np.where(weight**2 > squared * (1 + 1e-9), weight**2 - squared, 0)
-        )
+        variance += ratio(np.maximum(spread, 0), np.where(weight**2 > squared * (1 + 1e-9), weight**2 - squared, 0))
     return variance
 
 
 def effective_positives(totals: Sums) -> Array:
     """How many unweighted positives would say as much."""
-    return np.nan_to_num(totals.positives * ratio(totals.positives, totals["weight_squared"][1]))
+    return np.fmax(ratio(totals.positives**2, totals["weight_squared"][1]), 0)
 
 
 def effective_rows(totals: Sums) -> Array:
-    return np.nan_to_num(totals.size * ratio(totals.size, totals.total("size_squared")))
+    return np.fmax(ratio(totals.size**2, totals.total("size_squared")), 0)
 
 
 def _sum_of_squares(sums: Sums, per_positive: Array, per_size: Array) -> Array:

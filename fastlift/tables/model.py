@@ -108,9 +108,7 @@ class ModelTables:
         starts = curve.start.followed_by(ends[:-1])
         sums = curve.between(starts, ends, "rows", "size", "score")
         rows, rate = sums.total("rows"), ratio(sums.positives, sums.size)
-        best, worst = (
-            np.where(rows > 0, score, np.nan) for score in (curve.score_after(starts), curve.score_at(ends))
-        )
+        best, worst = (np.where(rows > 0, score, np.nan) for score in (curve.score_after(starts), curve.score_at(ends)))
         mean = np.minimum(np.maximum(ratio(sums.total("score"), rows), worst), best)
         if np.isinf(curve.best_score).any() or np.isinf(curve.worst_score).any():
             is_up, is_down = best == np.inf, worst == -np.inf
@@ -192,7 +190,7 @@ class ModelTables:
             "few_positives": self.has_few_positives,
             "ok": np.ones_like(curve.groups, dtype=bool),
         }
-        return np.array(list(tests))[np.array(list(tests.values())).argmax(axis=0)]
+        return np.take(list(tests), np.array(list(tests.values())).argmax(axis=0))
 
     def _is_inverted(self) -> Array:
         """Judged by the standard error that a random ranking with the same tie at its middle would have."""
@@ -208,9 +206,7 @@ class ModelTables:
     def _headline_influence(self) -> intervals.Influence:
         cuts, rate = self.cutting.cuts[HEADLINE], self._lift_rate[:, HEADLINE]
         is_rate_given = bool(self._options.base_rate)
-        return intervals.influence(
-            self.curve, cuts, self.curve.above(cuts), rate, is_rate_given=is_rate_given
-        )
+        return intervals.influence(self.curve, cuts, self.curve.above(cuts), rate, is_rate_given=is_rate_given)
 
     def _as_given(self, scores: Array) -> Array:
-        return self._sign * scores + 0.0  # adding 0.0 turns -0.0 into 0.0
+        return np.add(self._sign * scores, 0.0)  # adding 0.0 turns -0.0 into 0.0

@@ -91,11 +91,7 @@ def _score_notes(score: Score, model: ModelTables, *, has_labels: bool) -> Itera
         is_split = model.cutting.cuts.share[POOLED, -1] < 1
         yield (
             f"The headline cut lies inside a tie of {quantity(tied)} rows with the same {name}. "
-            + (
-                "They are shared pro rata; --ties keep takes them whole."
-                if is_split
-                else "All of them are taken."
-            )
+            + ("They are shared pro rata; --ties keep takes them whole." if is_split else "All of them are taken.")
         )
 
 

@@ -36,7 +36,5 @@ def build_chart(result: Result, name: str) -> alt.LayerChart:
 def all_specs(view: View) -> dict[str, dict[str, Any]]:
     with alt.utils.schemapi.debug_mode(False):
         return {
-            name: draw(view).to_dict(validate=False)
-            for name, (draw, has_data, _) in _CHARTS.items()
-            if has_data(view)
+            name: draw(view).to_dict(validate=False) for name, (draw, has_data, _) in _CHARTS.items() if has_data(view)
         }

@@ -4,7 +4,6 @@ from typing import Any
 
 import altair as alt
 
-from fastlift.render import story
 from fastlift.render.charts.style import (
     DASHED,
     GREY,
@@ -32,9 +31,7 @@ def bins(view: View) -> alt.LayerChart:
         own = view.bins(model, most=most)
         scores = [row[end] for row in own for end in ("score_min", "score_max") if row[end] is not None]
         is_probability = (
-            min(scores) >= 0
-            and max(scores) <= 1
-            and not (view.record.models[model].low or view.options.exposure)
+            min(scores) >= 0 and max(scores) <= 1 and not (view.record.models[model].low or view.options.exposure)
         )
         for row in own:
             values = {column: row[column] for column in ("bin", "rows", "positives", "rate", "bin_lift")}
@@ -44,7 +41,7 @@ def bins(view: View) -> alt.LayerChart:
                     "series": name,
                     **values,
                     **mean,
-                    "label": story.times(row["bin_lift"]),
+                    "label": "" if row["bin_lift"] is None else f"{row['bin_lift']:.1f}x",
                     "top": max(row["rate"] or 0, mean.get("score_mean") or 0),
                 }
             )
@@ -97,9 +94,7 @@ def drift(view: View) -> alt.LayerChart:
         share = row["depth"] - (depths[row["bin"] - 2] if row["bin"] > 1 else 0)
         cutoff = "none" if row["cutoff"] is None else view.record.models[0].show(row["cutoff"])
         for series, value in (("Baseline", row["baseline_share"]), ("Now", share)):
-            rows.append(
-                {"series": series, "bin": row["bin"], "share": value, "cutoff": cutoff, "psi": row["psi"]}
-            )
+            rows.append({"series": series, "bin": row["bin"], "share": value, "cutoff": cutoff, "psi": row["psi"]})
     details = tooltip(
         ("series", "Run", None),
         ("bin", "Band", "d"),

@@ -29,7 +29,7 @@ def gains(view: View) -> alt.LayerChart:
 
 
 def lift(view: View) -> alt.LayerChart:
-    top, y = view.summary(), number("cum_lift", "Lift (times random)", "~g")
+    top, y = view.summary(), number("cum_lift", "Lift (times random)", ",.2~f")
     plot = Plot(view, Lines(view, with_segments=True), y, {"Random": [(0, 1), (1, 1)]})
     _fill(plot, [_LIFT, *interval_details("cum_lift", ".2f"), _GAIN])
     _mark_headline(plot, top["lift_at"], story.times, _ABOVE)
@@ -58,9 +58,7 @@ def profit(view: View) -> alt.LayerChart:
     share = percent(depth, trim=True)
     plot.ring(depth, best)
     plot.label(depth, best, f"Best: {story.money(best)} at {share}", drop=_ABOVE)
-    return plot.draw(
-        "Profit", f"Selecting the top {share} earns most." if best else "No cut-off makes a profit."
-    )
+    return plot.draw("Profit", f"Selecting the top {share} earns most." if best else "No cut-off makes a profit.")
 
 
 def ks(view: View) -> alt.LayerChart:

@@ -1,17 +1,19 @@
 """The layers of a curve chart: interval bands, guides, lines, annotations and hover targets."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
 import altair as alt
 
 from fastlift.render.charts import style
-from fastlift.render.charts.series import Lines
+from fastlift.render.charts.series import CHOSEN, Lines
 from fastlift.render.charts.style import DASHED, DOTTED, GREY, INK, SOLID, Detail, layer, number
 from fastlift.render.view import Row, View
 
 Points = list[tuple[float, float]]
 WHOLE_SHARE = {"domain": [0, 1]}
+_LEGEND = {"symbolType": "stroke", "symbolStrokeWidth": 2, "symbolSize": 300, "symbolOpacity": 1}
 _MOST_MARKED_BINS, _MOST_BANDS, _BAND_OPACITY = 25, 3, 0.16
 
 
@@ -44,9 +46,10 @@ class Plot:
 
     def draw(self, title: str, subtitle: str) -> alt.LayerChart:
         colours = self.lines.colours | dict.fromkeys(self.guides, GREY)
-        color = style.colour(
-            list(colours), list(colours.values()), symbolType="stroke", symbolStrokeWidth=2.5
-        )
+        color = style.colour(list(colours), list(colours.values()), **_LEGEND)
+        if self.lines.picker and CHOSEN in colours:
+            always = [name for name in colours if name != CHOSEN]
+            color["legend"]["values"] = {"expr": f"segment ? {json.dumps(list(colours))} : {json.dumps(always)}"}
         place = {"x": self.x, "y": self.y}
         series = place | {"color": color, "detail": {"field": "name"}}
         hover = style.tooltip(("name", "Curve", None), ("depth", "Depth", ".2~%"), *self.details)
@@ -61,9 +64,7 @@ class Plot:
         ]
         chart = style.chart(title, [subtitle, self.lines.remark], self.rows, layers)
         if self.lines.picker:
-            chart = chart.add_params(self.lines.picker).transform_filter(
-                "!datum.pick || datum.pick == segment"
-            )
+            chart = chart.add_params(self.lines.picker).transform_filter("!datum.pick || datum.pick == segment")
         return chart
 
     def _bands(self, series: dict[str, Any]) -> list[alt.Chart]:
@@ -73,7 +74,7 @@ class Plot:
         opacity = _focused(_BAND_OPACITY)
         if len(self.lines.colours) > _MOST_BANDS:
             # They would blur into one. The first shows, and any whose legend entry is chosen.
-            shown = [{"param": "focus", "empty": False}, {"test": "datum.first"}]
+            shown: list[dict[str, Any]] = [{"param": "focus", "empty": False}, {"test": "datum.first"}]
             opacity = {"condition": [test | {"value": _BAND_OPACITY} for test in shown], "value": 0}
         bounds = series | {"y": self.y | {"field": low}, "y2": {"field": high}}
         return [layer(None, {"type": "area"}, **bounds, opacity=opacity)]
@@ -86,16 +87,12 @@ class Plot:
             for name, points in self.guides.items()
             for depth, value in points
         ]
-        return (
-            [layer(rows, {"type": "line", "strokeWidth": 1.3}, **encoding, strokeDash=dash)] if rows else []
-        )
+        return [layer(rows, {"type": "line", "strokeWidth": 1.3}, **encoding, strokeDash=dash)] if rows else []
 
     def _curves(self, series: dict[str, Any]) -> alt.Chart:
         dash = {"condition": {"test": "datum.dashed", "value": DASHED}, "value": SOLID}
         width = {"condition": {"test": "datum.thin", "value": 1.4}, "value": 2.4}
-        curves = layer(
-            None, {"type": "line"}, **series, opacity=_focused(1), strokeDash=dash, strokeWidth=width
-        )
+        curves = layer(None, {"type": "line"}, **series, opacity=_focused(1), strokeDash=dash, strokeWidth=width)
         return curves.add_params(alt.selection_point("focus", fields=["series"], bind="legend"))
 
 

@@ -48,21 +48,15 @@ def _lift_by_segment(view: View) -> alt.LayerChart:
     names = dict(zip(groups, labels(map(view.name, groups)), strict=True))
     lifts = np.nan_to_num(view.column("lift_at"), nan=-1)
     order = [names[group] for group in sorted(groups, key=lambda group: -round(lifts[group - 1], 9))]
-    rows = [
-        _lift_row(view, model, name, group, names[group])
-        for model, name in enumerate(models)
-        for group in groups
-    ]
+    rows = [_lift_row(view, model, name, group, names[group]) for model, name in enumerate(models) for group in groups]
     for row, group in zip(rows, groups * len(models), strict=True):
-        row["colour"] = (
-            PALE if row["thin"] else PALETTE[group if is_overlaid(view) else models.index(row["model"])]
-        )
-    place = {
+        row["colour"] = PALE if row["thin"] else PALETTE[group if is_overlaid(view) else models.index(row["model"])]
+    place: dict[str, Any] = {
         "y": {
             "field": "segment",
             "type": "nominal",
             "title": None,
-            "scale": {"domain": order},
+            "scale": {"domain": order, "type": "band", "paddingInner": 0.4} if len(models) > 1 else {"domain": order},
             "axis": {"ticks": False, "domain": False, "grid": True, "labelLimit": 130, "labelPadding": 6},
         }
     }
@@ -70,7 +64,7 @@ def _lift_by_segment(view: View) -> alt.LayerChart:
     if len(models) > 1:
         place["yOffset"] = {"field": "series", "type": "nominal", "sort": models}
         color = {"condition": {"test": "datum.thin", "value": PALE}, **colour(models, PALETTE[: len(models)])}
-    lift = number("lift_at", f"Lift in {view.headline}", "~g", scale={"zero": True})
+    lift = number("lift_at", f"Lift in {view.headline}", ",.2~f", scale={"zero": True})
     guides = [{"lift_at": 1, "dash": DASHED}, {"lift_at": view.summary()["lift_at"], "dash": [1, 0]}]
     layers = [
         layer(
@@ -102,10 +96,8 @@ def _lift_by_segment(view: View) -> alt.LayerChart:
         view.shown_note(len(groups)),
         remark,
     ]
-    height = len(groups) * max(30 if len(groups) <= 12 else 16, 7 * len(models) + 4)
-    return chart(
-        f"Lift by {labels([view.segment_title])[0]}", subtitle, rows, layers, height=height, width=420
-    )
+    height = len(groups) * max(30 if len(groups) <= 12 else 16, 10 * len(models) + 8 * (len(models) > 1))
+    return chart(f"Lift by {labels([view.segment_title])[0]}", subtitle, rows, layers, height=height, width=420)
 
 
 def _lift_over_time(view: View) -> alt.LayerChart:
@@ -129,14 +121,8 @@ def _lift_over_time(view: View) -> alt.LayerChart:
         "labelOverlap": True,
         "labelSeparation": 8,
     }
-    date = {
-        "field": "date",
-        "type": "temporal",
-        "title": None,
-        "scale": {"type": "utc", "padding": 12},
-        "axis": axis,
-    }
-    lift = number("lift_at", f"Lift in {view.headline}", "~g")
+    date = {"field": "date", "type": "temporal", "title": None, "scale": {"type": "utc", "padding": 12}, "axis": axis}
+    lift = number("lift_at", f"Lift in {view.headline}", ",.2~f")
     color = colour(models, PALETTE[: len(models)]) | ({"legend": None} if len(models) == 1 else {})
     dot = {"type": "circle", "size": 50 if len(groups) <= 60 else 10, "opacity": 1}
     layers = [
@@ -165,10 +151,7 @@ def _lift_over_time(view: View) -> alt.LayerChart:
         else ""
     )
     return chart(
-        "Lift over time",
-        ["Band: 95% interval. Dashed: random.", _thin_remark(rows), shown, remark],
-        rows,
-        layers,
+        "Lift over time", ["Band: 95% interval. Dashed: random.", _thin_remark(rows), shown, remark], rows, layers
     )
 
 
@@ -199,34 +182,16 @@ def _shares_of_bins(view: View) -> alt.LayerChart:
         order={"field": "order", "type": "quantitative"},
         tooltip=tooltip(("series", "Segment", None), ("bin", "Bin", "d"), ("share", "Share", ".1%")),
     )
-    shown = (
-        f"Showing the {most} largest of {view.segment_count:,} segments." if view.segment_count > most else ""
-    )
-    subtitle = [
-        f"All rows ranked together by {labels(view.models[:1])[0]}.",
-        shown,
-        thinned_remark(view, _MOST_STACKS),
-    ]
+    shown = f"Showing the {most} largest of {view.segment_count:,} segments." if view.segment_count > most else ""
+    subtitle = [f"All rows ranked together by {labels(view.models[:1])[0]}.", shown, thinned_remark(view, _MOST_STACKS)]
     return chart(f"Each bin by {labels([view.segment_title])[0]}", subtitle, rows, [bars])
 
 
 def _lift_row(view: View, model: int, name: str, group: int, segment: str) -> Row:
     summary = view.summary(model, group)
-    values = {
-        column: summary[column] for column in ("lift_at", "lift_at_low", "lift_at_high", "rows", "positives")
-    }
-    return {
-        "series": name,
-        "model": name,
-        "segment": segment,
-        "thin": bool(view.is_thin[group - 1]),
-        **values,
-    }
+    values = {column: summary[column] for column in ("lift_at", "lift_at_low", "lift_at_high", "rows", "positives")}
+    return {"series": name, "model": name, "segment": segment, "thin": bool(view.is_thin[group - 1]), **values}
 
 
 def _thin_remark(rows: list[Row]) -> str:
-    return (
-        f"Grey: under {FEW_POSITIVES} positives, too few to judge."
-        if any(row["thin"] for row in rows)
-        else ""
-    )
+    return f"Grey: under {FEW_POSITIVES} positives, too few to judge." if any(row["thin"] for row in rows) else ""

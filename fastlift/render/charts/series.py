@@ -8,10 +8,11 @@ from fastlift.ranking.tally import POOLED
 from fastlift.render.charts.style import PALETTE, labels, shown_models
 from fastlift.render.view import View
 
+CHOSEN = "Chosen segment"
 MOST_OVERLAID = 6
 _MOST_PICKABLE = 60
 _MOST_POINTS = 2400  # keeps a spec under 1 MB
-_RESERVED = ("Random", "Perfect model", "All rows", "Chosen segment")
+_RESERVED = ("Random", "Perfect model", "All rows", CHOSEN)
 
 
 @dataclass(frozen=True)
@@ -45,27 +46,19 @@ class Lines:
             self.colours[name] = PALETTE[group]
 
     def _add_picker(self, view: View, models: list[str]) -> None:
-        groups = view.featured(
-            min(_MOST_PICKABLE, _MOST_POINTS // (len(models) * min(view.bin_count + 1, 21)) - 1)
-        )
+        groups = view.featured(min(_MOST_PICKABLE, _MOST_POINTS // (len(models) * min(view.bin_count + 1, 21)) - 1))
         names = labels(map(view.name, groups), _RESERVED)
         for group, name in zip(groups, names, strict=True):
             if len(models) == 1:
-                self.lines.append(Line(0, group, "Chosen segment", name, group))
+                self.lines.append(Line(0, group, CHOSEN, name, group))
             else:
-                self.lines += [
-                    Line(m, group, model, f"{model}: {name}", group) for m, model in enumerate(models)
-                ]
+                self.lines += [Line(m, group, model, f"{model}: {name}", group) for m, model in enumerate(models)]
         if len(models) == 1:
-            self.colours["Chosen segment"] = PALETTE[1]
+            self.colours[CHOSEN] = PALETTE[1]
         shown = (
-            ""
-            if len(groups) == view.segment_count
-            else f" ({len(groups)} largest and worst of {view.segment_count:,})"
+            "" if len(groups) == view.segment_count else f" ({len(groups)} largest and worst of {view.segment_count:,})"
         )
-        menu = alt.binding_select(
-            name=f"Compare a segment{shown} ", options=[0, *groups], labels=["None", *names]
-        )
+        menu = alt.binding_select(name=f"Compare a segment{shown} ", options=[0, *groups], labels=["None", *names])
         self.picker = alt.param("segment", value=0, bind=menu)
 
 

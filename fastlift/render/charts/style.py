@@ -63,7 +63,7 @@ def chart(
 ) -> alt.LayerChart:
     heading = alt.TitleParams(title, subtitle=[line for line in subtitle if line] or alt.Undefined)
     properties = {"width": WIDTH, "height": HEIGHT, "config": _CONFIG} | properties
-    return alt.LayerChart(inline(rows), list(layers), title=heading, **properties)
+    return alt.LayerChart(data=inline(rows), layer=list(layers), title=heading, **properties)
 
 
 def inline(rows: list[Row]) -> alt.InlineData:
@@ -72,7 +72,7 @@ def inline(rows: list[Row]) -> alt.InlineData:
 
 def number(field: str, title: str | None = None, format: str | None = None, **more: Any) -> dict[str, Any]:
     """A position channel. Those without a title take their axis from another layer."""
-    axis = {"axis": {"format": format, "tickCount": 5}, "title": title} if title else {}
+    axis = {"axis": {"format": format, "tickCount": 5, "labelFlush": True}, "title": title} if title else {}
     return {"field": field, "type": "quantitative", **axis, **more}
 
 
@@ -87,11 +87,7 @@ def interval_details(field: str, form: str) -> list[Detail]:
 
 def tooltip(*fields: Detail) -> list[dict[str, Any]]:
     return [
-        {
-            "field": field,
-            "title": title,
-            **({"type": "quantitative", "format": form} if form else {"type": "nominal"}),
-        }
+        {"field": field, "title": title, **({"type": "quantitative", "format": form} if form else {"type": "nominal"})}
         for field, title, form in fields
     ]
 

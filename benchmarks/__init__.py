@@ -1,0 +1,1 @@
+"""fastlift beside its peers. Run `python -m benchmarks --help`."""

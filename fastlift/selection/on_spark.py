@@ -1,0 +1,35 @@
+"""`select` for a Spark frame: the same picker, run by the executors."""
+
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+
+import polars as pl
+import pyarrow as pa
+from pyspark.sql import DataFrame, functions
+
+from fastlift.engines.engine import Engine
+from fastlift.engines.spark.engine import Message, SparkEngine, received
+from fastlift.engines.spark.frames import only
+from fastlift.selection.picker import Picker, with_rank_and_bin
+
+_PARTS = 64
+_GROUP = "\x1fgroup"
+
+
+def select_on_spark(engine: Engine, picker: Picker, names: list[str], added: dict[str, str]) -> DataFrame:
+    assert isinstance(engine, SparkEngine)
+    numbers = dict.fromkeys([*added.values(), _GROUP], functions.lit(None).cast("long"))
+    shape = only(engine.frame, names).withColumns(numbers).limit(0)
+    schema = shape.toArrow().schema
+
+    def route(batches: Iterator[pl.DataFrame]) -> Iterator[Message]:
+        for rows in picker.candidates(batches):
+            yield from ((part, own) for (part,), own in rows.group_by(pl.col("group") % _PARTS))
+
+    def rank(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for ranked in picker.ranked(map(itemgetter(1), received(batches))):
+            rows = with_rank_and_bin(ranked, names, added | {"group": _GROUP})
+            yield from rows.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(schema).to_batches()
+
+    ranked = engine.send(route).repartition("part").mapInArrow(rank, shape.schema)
+    return ranked.orderBy(_GROUP, added["rank"]).drop(_GROUP)
