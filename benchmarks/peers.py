@@ -73,6 +73,7 @@ def polars_csv_scan(path, keys, bins):
 def duckdb(path, keys, bins):
     import duckdb
 
+    duckdb.sql(f"set memory_limit = '10GB'; set temp_directory = '{path}.spill'; set enable_progress_bar = false")
     pooled, segments = (duckdb.sql(sql).fetchall() for sql in _ntile_queries(f"read_parquet('{path}')", keys, bins))
     return answer([row[-1] for row in pooled], sum(row[-1] for row in segments if row[-3] == 1))
 

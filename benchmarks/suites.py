@@ -58,7 +58,8 @@ def headline(settings):
     yield "Rows", "Contender", "Time", "Peak memory", "Time / fastlift's", "Memory / fastlift's"
     for shape in (settings.shape(20 * M), settings.shape(100 * M)):
         with generated(shape) as (path, scratch):
-            others = {"floor": "floor", "Polars `bin_ranks`": "polars", "DuckDB `ntile`": "duckdb", "pandas": "pandas"}
+            others = {"floor": "floor", "Polars `bin_ranks`": "polars", "DuckDB `ntile`": "duckdb"}
+            others |= {"pandas": "pandas"} if shape.rows <= 20 * M else {}  # its memory grows fastest
             contenders = {name: peer(own, path, shape.keys) for name, own in others.items() if settings.only in name}
             timings = race({"fastlift": run(path, shape, scratch / "out")} | contenders, settings.repeats)
         ours = timings["fastlift"]
