@@ -1,5 +1,6 @@
 """Flags in, exit code out. Polars and Altair are imported only once a command runs."""
 
+import gc
 import signal
 import sys
 
@@ -9,6 +10,8 @@ from fastlift.errors import FastliftError
 
 
 def main() -> None:
+    # Imports make most of a run's objects, and looking for garbage among them takes a fifth of a small run.
+    gc.set_threshold(1_000_000)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         app(prog_name="fastlift")
@@ -18,3 +21,5 @@ def main() -> None:
     except OSError as error:
         tell(f"Could not finish: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()

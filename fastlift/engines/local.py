@@ -13,7 +13,7 @@ import polars as pl
 from fastlift import limits, progress
 from fastlift.arrays import Array
 from fastlift.engines.engine import A, Route, T
-from fastlift.engines.spill import Spill, Ticket
+from fastlift.engines.spill import Spill, Ticket, regroup
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.source import Source
 
@@ -27,6 +27,8 @@ class LocalEngine:
         """`carried` columns ride along, as the struct `row`, for `batches` to return."""
         self._plan, self._spill = plan, spill
         self._rows = source.rows
+        self._threads = min(pl.thread_pool_size(), _MAX_THREADS)
+        self._threads_beside_polars = min(pl.thread_pool_size() // 2, _MAX_THREADS)  # it needs cores to read
         self._scores = plan.score_names
         rows = source.scan(plan.columns, optional=carried)
         self._source_rows, self._carried = rows, carried
@@ -76,7 +78,7 @@ class LocalEngine:
 
             watch, total = progress.watcher.get(), len(parts)
             numbers = (watch("Sorting", done, total) or part for done, part in enumerate(list(parts)))
-            return [result for results in self._share(numbers, work) for result in results]
+            return [result for results in self._share(numbers, work, self._threads) for result in results]
 
     def batches(self, worst_score: float) -> Iterator[pl.DataFrame]:
         """Cleaned batches with the carried columns. Rows below the (signed) score may be skipped."""
@@ -90,8 +92,9 @@ class LocalEngine:
 
     def _scan(self, step: str, work: Callable[[Iterator[pl.DataFrame]], T]) -> list[T]:
         if self._tickets is not None:
-            return self._share(self._watched(step, map(self._spill.frame, self._tickets)), work)
-        return self._share(self._watched(step, stream(self._query)), lambda rows: work(map(self._plan.clean, rows)))
+            return self._share(self._watched(step, map(self._spill.frame, self._tickets)), work, self._threads)
+        batches = self._watched(step, stream(self._query))
+        return self._share(batches, lambda rows: work(map(self._plan.clean, rows)), self._threads_beside_polars)
 
     def _set_aside(self) -> None:
         """Read a source that is slow or unsafe to read twice, once."""
@@ -102,7 +105,7 @@ class LocalEngine:
                 for batch in map(self._plan.clean, batches)
             ]
 
-        shares = self._share(self._watched("Reading", stream(self._whole_query)), work)
+        shares = self._share(self._watched("Reading", stream(self._whole_query)), work, self._threads_beside_polars)
         found = [item for share in shares for item in share]
         self._tickets = [ticket for ticket, _, _ in found]
         self._rows = sum(rows for _, rows, _ in found)
@@ -144,10 +147,9 @@ class LocalEngine:
 
         return watched()
 
-    def _share(self, items: Iterator[Item], work: Callable[[Iterator[Item]], T]) -> list[T]:
+    def _share(self, items: Iterator[Item], work: Callable[[Iterator[Item]], T], threads: int) -> list[T]:
         """Run `work` on several threads, each taking the next item when it is ready for one."""
-        threads = min(pl.thread_pool_size(), _MAX_THREADS)
-        if threads == 1 or (self._rows is not None and self._rows <= limits.SORT_WHOLE_ROWS):
+        if threads <= 1 or (self._rows is not None and self._rows <= limits.SORT_WHOLE_ROWS):
             return [work(items)]
         lock, stopping = threading.Lock(), threading.Event()
 
@@ -175,4 +177,6 @@ def _until_none(take: Callable[[], Item | None]) -> Iterator[Item]:
 
 
 def stream(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    return iter(query.collect_batches(chunk_size=limits.BATCH_ROWS, maintain_order=False))
+    """Batches of about BATCH_ROWS. Polars' own are taken as they come if they fit, which spares a copy."""
+    for rows in regroup(query.collect_batches(maintain_order=False), limits.BATCH_ROWS // 2):
+        yield from rows.iter_slices(-(-rows.height // max(rows.height // limits.BATCH_ROWS, 1)))

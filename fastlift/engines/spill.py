@@ -98,7 +98,7 @@ def regroup(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]
     for frame in frames:
         held.append(frame)
         count += frame.height
-        if count >= rows:
+        if count >= max(rows, 1):
             yield pl.concat(held)
             held, count = [], 0
     if count:

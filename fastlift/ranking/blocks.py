@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from fastlift.arrays import Array, changes
+from fastlift.arrays import Array, Runs, changes
 from fastlift.engines.spill import sort_frames
 from fastlift.ranking.sums import Layout, Sums
 from fastlift.ranking.tally import Tally
@@ -14,31 +14,42 @@ from fastlift.ranking.tally import Tally
 TAG, KEY, FACTORS = 0, 1, 2
 
 
-def sort_rows(rows: Array, first_cell: int) -> Array:
+def sort_rows(rows: Array, first_cell: int, *, is_one_group: bool) -> Array:
     """Order rows by cell, then best first. They span at most 65,536 cells, for NumPy's radix sort."""
     order = np.ascontiguousarray(rows[:, KEY]).argsort()
-    cell = ((rows[:, TAG].astype(np.intp) >> 1) - first_cell).astype(np.uint16)
-    return rows.take(order.take(cell.take(order).argsort(kind="stable")), axis=0)
+    if not is_one_group:  # within one, the scores are in cell order already
+        cell = ((rows[:, TAG].astype(np.intp) >> 1) - first_cell).astype(np.uint16)
+        order = order.take(cell.take(order).argsort(kind="stable"))
+    return rows.take(order, axis=0)
 
 
-def as_blocks(rows: Array, layout: Layout, roles: list[str]) -> Tally:
-    """One interval per distinct score of sorted rows. Its `group` is the number of its open cell."""
+def as_blocks(rows: Array, layout: Layout, roles: list[str], is_cut: Array | None = None) -> Tally:
+    """One interval per distinct score of sorted rows. Its `group` is the number of its open cell.
+
+    `is_cut` says which open cells a depth or a cut-off may lie in. In the others, no answer depends on the
+    order of consecutive negatives, so they are joined.
+    """
     tag, score = rows[:, TAG].astype(np.intp), 0.0 - rows[:, KEY]
-    cell = tag >> 1
-    is_first = changes(score) | changes(cell)
+    cell, is_positive = tag >> 1, (tag & 1).astype(bool)
+    is_first = changes(score)
+    if is_cut is not None:
+        matters = is_positive | is_cut.take(cell)
+        if not is_first.all():  # a negative that ties with a positive matters too
+            ties = Runs(np.cumsum(is_first))
+            matters = ties.spread(ties.max(matters))
+        is_first[1:] &= matters[1:] | matters[:-1]
+    is_first |= changes(cell)
     first = np.flatnonzero(is_first)
-    has_ties = len(first) < len(rows)
-    slot = np.cumsum(is_first) - 1 if has_ties else first
-    slot = slot + (tag & 1) * len(first)
+    last = np.append(first[1:], len(rows)) - 1
+    slot = np.repeat(np.arange(len(first)), last - first + 1)
+    slot += is_positive * len(first)
     terms = layout.terms({role: rows[:, FACTORS + place] for place, role in enumerate(roles)}, score)
     arrays = {}
     for product, term in zip(layout.products, terms, strict=True):
         sums = np.zeros(2 * len(first))
-        np.add.at(sums, slot, term) if has_ties else sums.put(slot, term)
+        np.add.at(sums, slot, term)
         arrays[product] = sums.reshape(2, -1)
-    if has_ties:
-        cell, score = cell[first], score[first]
-    return Tally(cell, score, score, Sums(layout, arrays))
+    return Tally(cell[first], score[first], score[last], Sums(layout, arrays))
 
 
 def blocks_of_huge_cell(chunks: Iterator[Array], layout: Layout, roles: list[str], most_rows: int) -> Iterator[Tally]:

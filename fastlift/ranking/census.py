@@ -150,19 +150,21 @@ def _as_shown(plan: RowPlan, keys: pl.DataFrame) -> pl.DataFrame:
 def _occupied_cells(table: CellTable, order: Array) -> Cells:
     grid, width = table.grid, len(table.starts)
     pooled, products = table.pooled, table.layout.products
-    dense = np.concatenate([pooled, table.sums[order].reshape(-1, 2, len(products))])
-    slot = np.flatnonzero(dense[:, 0, 0] + dense[:, 1, 0])
-    sums = Sums(table.layout, {p: dense[:, :, place].T.take(slot, axis=1) for place, p in enumerate(products)})
+    is_used = pooled[0].any(axis=0)
+    pooled_cell, (segment, cell) = np.flatnonzero(is_used), np.nonzero(table.sums[0].any(axis=1)[order])
+    places = (2 * order[segment].astype(np.intp) + np.array([[0], [1]])) * width + cell
+    sums = {
+        product: np.hstack([of_pooled[:, pooled_cell], of_segments.take(places)])
+        for product, of_pooled, of_segments in zip(products, pooled, table.sums, strict=True)
+    }
 
     # A wide cell has a single score if the only narrow cell in it that holds rows does.
-    is_used = pooled[:, :, 0].any(axis=1)
     only_score = np.fmax.reduceat(np.where(is_used, grid.only_score, np.nan), table.starts)
     only_score[np.add.reduceat(is_used, table.starts, dtype=np.intp) > 1] = np.nan
-    first_segment = slot.searchsorted(grid.count)
-    segment, cell = np.divmod(slot[first_segment:] - grid.count, width)
-    score = np.concatenate([grid.only_score[slot[:first_segment]], only_score[cell]])
-    group = np.concatenate([np.full(first_segment, POOLED), segment + 1])
-    return Cells(grid, table.wide_cell, slot, Tally(group, score, score, sums))
+    slot = np.concatenate([pooled_cell, grid.count + segment * width + cell])
+    score = np.concatenate([grid.only_score[pooled_cell], only_score[cell]])
+    group = np.concatenate([np.full(len(pooled_cell), POOLED), segment + 1])
+    return Cells(grid, table.wide_cell, slot, Tally(group, score, score, Sums(table.layout, sums)))
 
 
 def _group_totals(tally: Tally, groups: int) -> Sums:

@@ -16,7 +16,7 @@ from fastlift.text import quoted
 
 
 class CellTable:
-    """One model's sums, as a dense array of segments x cells x classes x products.
+    """One model's sums, as a dense array of products x segments x classes x cells.
 
     As segments appear, their cells widen to keep the array within budget. The pooled group keeps the
     narrow cells: it is the sum of the segments until they first widen, and counted apart from then on.
@@ -27,37 +27,41 @@ class CellTable:
         self.halvings = 0
         self.starts = grid.coarse_starts(0)
         self.wide_cell = self.starts
-        self.sums = np.zeros((1, grid.count, 2, len(layout.products)))
+        self.sums = np.zeros((len(layout.products), 1, 2, grid.count))
         self._pooled: Array | None = None
 
     @property
     def pooled(self) -> Array:
-        return self.sums.sum(axis=0) if self._pooled is None else self._pooled
+        return self.sums.sum(axis=1) if self._pooled is None else self._pooled
 
     def add(self, batch: Batch, score: Array) -> None:
         cell = self.grid.locate(score)
         terms = list(self.layout.terms(batch.factors, score))
         if self._pooled is not None:
-            add_terms(self._pooled, cell.astype(np.intp), batch.positive, terms)
+            self._add_terms(self._pooled, batch.positive * self.grid.count + cell, terms, batch.positive)
             cell = self.wide_cell.take(cell)
-        slot = batch.segment * len(self.starts)
+        # The classes lie apart, so that a rare one takes no room in the processor's cache.
+        slot = batch.segment * 2
+        slot += batch.positive
+        slot *= len(self.starts)
         slot += cell
-        add_terms(self.sums, slot, batch.positive, terms)
+        self._add_terms(self.sums, slot, terms, batch.positive)
 
     def make_room(self, segments: int, halvings: int = 0) -> None:
-        if segments <= len(self.sums) and halvings <= self.halvings:
+        room = self.sums.shape[1]
+        if segments <= room and halvings <= self.halvings:
             return
         halvings = max(halvings, self.halvings)
-        rows = len(self.sums) if segments <= len(self.sums) else max(segments, len(self.sums) * 5 // 4)
+        rows = room if segments <= room else max(segments, room * 5 // 4)
         while 1 < len(starts := self.grid.coarse_starts(halvings)) > self._most_cells / rows:
             halvings += 1
         if halvings > self.halvings:
             self._pooled = self.pooled
-            self.sums = np.add.reduceat(self.sums, self.starts.searchsorted(starts), axis=1)
+            self.sums = np.add.reduceat(self.sums, self.starts.searchsorted(starts), axis=-1)
             self.halvings, self.starts = halvings, starts
             self.wide_cell = starts.searchsorted(np.arange(self.grid.count), side="right") - 1
-        if rows > len(self.sums):
-            self.sums = np.concatenate([self.sums, np.zeros((rows - len(self.sums), *self.sums.shape[1:]))])
+        if rows > room:
+            self.sums = np.pad(self.sums, ((0, 0), (0, rows - room), (0, 0), (0, 0)))
 
     def merge(self, other: Self, segment_of_row: Array) -> None:
         self.make_room(int(segment_of_row.max(initial=0)) + 1, other.halvings)
@@ -65,17 +69,15 @@ class CellTable:
         self.make_room(0, other.halvings)
         if self._pooled is not None:
             self._pooled += other.pooled
-        self.sums[segment_of_row] += other.sums[: len(segment_of_row)]
+        self.sums[:, segment_of_row] += other.sums[:, : len(segment_of_row)]
 
-
-def add_terms(table: Array, slot: Array, positive: Array, terms: list[Array | float]) -> None:
-    """Add each row's terms to `table[slot, class]`. Overwrites `slot`."""
-    # A row's sums sit side by side, so that they share a cache line.
-    slot += slot
-    slot += positive
-    by_term = table.reshape(-1, len(terms))
-    for place, term in enumerate(terms):
-        np.add.at(by_term[:, place], slot, term)
+    def _add_terms(self, table: Array, slot: Array, terms: list[Array | float], positive: Array) -> None:
+        for product, sums, term in zip(self.layout.products, table, terms, strict=True):
+            if self.layout.is_of_positives(product):
+                rows = np.flatnonzero(positive)
+                np.add.at(sums.reshape(-1), slot.take(rows), np.take(term, rows))
+            else:
+                np.add.at(sums.reshape(-1), slot, term)
 
 
 class Counter:

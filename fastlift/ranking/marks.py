@@ -26,7 +26,8 @@ class Marks:
     keeps_ties: bool = False
 
 
-def open_cells(cells: Cells, before: Sums, totals: Sums, marks: Marks) -> Array:
+def open_cells(cells: Cells, before: Sums, totals: Sums, marks: Marks) -> tuple[Array, Array]:
+    """The cells whose inner order matters, and those of them that a depth or a cut-off may lie in."""
     tally = cells.tally
     runs = Runs(tally.group)
     after = before + tally.sums
@@ -40,7 +41,7 @@ def open_cells(cells: Cells, before: Sums, totals: Sums, marks: Marks) -> Array:
     above, below = cells.slot.searchsorted(slots) - 1, cells.slot.searchsorted(slots, side="right")
     is_open[spans(above.clip(first, last), below.clip(first, last))] = True
 
-    totals = totals.only("rows").take(tally.group)
+    is_cut, totals = is_open.copy(), totals.only("rows").take(tally.group)
     for objective in marks.objectives:
         best = np.maximum(runs.max(objective.value(after, totals)), 0)
         upside = objective.upside(tally.sums, totals)
@@ -48,7 +49,7 @@ def open_cells(cells: Cells, before: Sums, totals: Sums, marks: Marks) -> Array:
         is_open |= could_win & (upside > 0)
     if marks.auc:
         is_open |= tally.sums.positives > 0
-    return is_open
+    return is_open, is_cut
 
 
 def interval_starts(blocks: Tally, cell: Array, before: Sums, totals: Sums, marks: Marks) -> Array:

@@ -78,30 +78,50 @@ class _Sieve:
     marks: Marks
     place: Array  # among all the model's cells
     group: Array
+    is_cut: Array  # by a depth or a cut-off
     lines: Array  # negative and positive
     before: Sums
 
-    def pick(self, batch: Batch, score: Array, number_of_slot: Array, is_kept: Array) -> Iterator[tuple[Array, Array]]:
+
+class _Lookup:
+    """Finds the rows of a batch that lie in a sieve's cells. Built where the rows are, since it is large."""
+
+    def __init__(self, cells: Cells, segments: int, first_number: int) -> None:
+        self._cells = cells
+        numbers = np.full(cells.grid.count + segments * cells.width, -1, dtype=np.int32)
+        numbers[cells.slot] = np.arange(len(cells.slot)) + first_number
+        self._pooled, self._own = numbers[: cells.grid.count], numbers[cells.grid.count :]
+        self._is_pooled_open, self._is_own_open = self._pooled >= 0, self._own >= 0
+        self._has_pooled, self._has_own = self._is_pooled_open.any(), self._is_own_open.any()
+        self._is_either_open = None
+        if self._has_pooled and self._has_own and cells.width == cells.grid.count:
+            self._is_either_open = self._is_own_open | np.tile(self._is_pooled_open, segments)
+
+    def pick(self, segment: Array, score: Array) -> Iterator[tuple[Array, Array]]:
         """The rows to keep and their open cells: once for the pooled group, once for the segments."""
-        cell, pooled_slots = self.cells.grid.locate(score), self.cells.grid.count
-        if self.cells.slot[0] < pooled_slots:
-            rows = np.flatnonzero(is_kept.take(cell))
-            yield rows, number_of_slot.take(cell.take(rows))
-        if self.cells.slot[-1] >= pooled_slots:
-            slot = self.cells.segment_slots(batch.segment, cell)
-            rows = np.flatnonzero(is_kept[pooled_slots:].take(slot))
-            yield rows, number_of_slot[pooled_slots:].take(slot.take(rows))
+        cell = self._cells.grid.locate(score)
+        slot = self._cells.segment_slots(segment, cell) if self._has_own else cell
+        near = None
+        if self._is_either_open is not None:  # one look-up rules out most rows for both
+            near = np.flatnonzero(self._is_either_open.take(slot))
+            cell, slot = cell.take(near), slot.take(near)
+        scopes = [(cell, self._is_pooled_open, self._pooled)] if self._has_pooled else []
+        scopes += [(slot, self._is_own_open, self._own)] if self._has_own else []
+        for place, is_open, numbers in scopes:
+            rows = np.flatnonzero(is_open.take(place))
+            yield rows if near is None else near.take(rows), numbers.take(place.take(rows))
 
 
 def _sift(cells: Cells, marks: Marks, totals: Sums) -> tuple[_Sieve, _Piece, Array]:
     """Part the cells into those that need sorting and those that are settled."""
     tally = cells.tally
     before = tally.sums.only(*RANKED_MEASURES).before(Runs(tally.group))
-    is_open = open_cells(cells, before, totals, marks)
+    is_open, is_cut = open_cells(cells, before, totals, marks)
     needs_sorting = is_open & np.isnan(tally.top)
     place, rest = np.flatnonzero(needs_sorting), np.flatnonzero(~needs_sorting)
     bare = replace(cells, slot=cells.slot[place], tally=tally.take(place[:0]))
-    sieve = _Sieve(bare, marks, place, tally.group[place], tally.sums["lines"][:, place], before.take(place))
+    lines = tally.sums["lines"][:, place]
+    sieve = _Sieve(bare, marks, place, tally.group[place], is_cut[place], lines, before.take(place))
 
     settled = tally.take(rest)
     placements = np.zeros((len(PLACEMENT_SUMS), len(totals.size) if marks.auc else 0))
@@ -126,10 +146,12 @@ class _SortJob:
         self._roles = list(census.plan.factors)
         self._offsets = np.cumsum([0] + [len(sieve.place) for sieve in sieves])
         self._most_rows = limits.SORT_ROWS
-        self._buffer_rows = limits.MEMORY_BYTES // (12 * 8 * (FACTORS + len(self._roles)))
+        self._is_cut = np.concatenate([sieve.is_cut for sieve in sieves])
         lines = np.concatenate([sieve.lines.sum(axis=0) for sieve in sieves])
         # Small parts sort within the processor's cache, but each costs a read per buffer that was sent.
         part_rows = np.clip(lines.sum() / 1000, self._most_rows / 32, self._most_rows / 2)
+        budget_rows = limits.MEMORY_BYTES / (8 * (FACTORS + len(self._roles)))
+        self._buffer_rows = np.clip(lines.sum() / 50, budget_rows / 50, budget_rows / 3)
         starts = changes((np.cumsum(lines) - lines) // part_rows) | (lines > part_rows)
         starts[::60_000] = starts[self._offsets[self._offsets < len(lines)]] = True
         self.parts = list(pairwise([*np.flatnonzero(starts).tolist(), len(lines)]))
@@ -137,18 +159,14 @@ class _SortJob:
 
     def route(self, batches: Iterator[pl.DataFrame]) -> Iterator[tuple[int, Array]]:
         reader = BatchReader(self._census.plan, self._census.keys)
-        lookups = []
-        for model, sieve in enumerate(self._sieves):
-            slots = sieve.cells.grid.count + self._census.keys.height * sieve.cells.width
-            number_of_slot = np.full(slots, -1, dtype=np.int32)
-            number_of_slot[sieve.cells.slot] = np.arange(*self._offsets[model : model + 2])
-            lookups.append((number_of_slot, number_of_slot >= 0))
+        segments = self._census.keys.height
+        lookups = {m: _Lookup(s.cells, segments, self._offsets[m]) for m, s in enumerate(self._sieves) if len(s.place)}
         held: list[Array] = []
         for rows in batches:
             batch = reader.read(rows)
-            for sieve, score, lookup in zip(self._sieves, batch.scores, lookups, strict=True):
-                if len(sieve.place):
-                    held += [self._pack(batch, score, *picked) for picked in sieve.pick(batch, score, *lookup)]
+            for model, lookup in lookups.items():
+                score = batch.scores[model]
+                held += [self._pack(batch, score, *picked) for picked in lookup.pick(batch.segment, score)]
             if sum(map(len, held)) >= self._buffer_rows:
                 yield from self._send(held)
         yield from self._send(held)
@@ -169,7 +187,9 @@ class _SortJob:
         if expected_lines.sum() > self._most_rows and end - first == 1:
             stream = blocks_of_huge_cell(chunks, census.layout, self._roles, self._most_rows)
         else:
-            stream = iter([as_blocks(sort_rows(np.concatenate(list(chunks)), first), census.layout, self._roles)])
+            is_one_group = sieve.group[first - offset] == sieve.group[end - offset - 1]
+            rows = sort_rows(np.concatenate(list(chunks)), first, is_one_group=is_one_group)
+            stream = iter([as_blocks(rows, census.layout, self._roles, self._is_cut)])
         pieces: list[_Piece] = []
         lines = np.zeros_like(expected_lines)
         for blocks in stream:

@@ -10,7 +10,6 @@ from fastlift.arrays import Array
 from fastlift.engines.engine import Engine
 from fastlift.errors import source_changed
 from fastlift.ranking.census import Census
-from fastlift.ranking.count import add_terms
 from fastlift.ranking.sums import VARIANCE_MEASURES, Layout, Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import RowPlan
@@ -27,7 +26,7 @@ def count_overlap(engine: Engine, census: Census, cutoffs: list[Array]) -> list[
     counter = engine.fold("Comparing models", partial(_Overlap, census.plan, census.layout, census.keys, cutoffs))
     if counter.rows_read != census.findings.counts["read"]:
         raise source_changed()
-    found = (dict(zip(counter.products, np.moveaxis(table, (4, 3), (0, 1)), strict=True)) for table in counter.tables)
+    found = (dict(zip(counter.products, np.moveaxis(table, -1, 1), strict=True)) for table in counter.tables)
     return [Sums(census.layout, arrays).reweighted(census.negative_weight) for arrays in found]
 
 
@@ -35,7 +34,7 @@ class _Overlap:
     def __init__(self, plan: RowPlan, layout: Layout, keys: pl.DataFrame, cutoffs: list[Array]) -> None:
         self._reader, self._layout, self._cutoffs = BatchReader(plan, keys), layout, cutoffs
         self.products = list(dict.fromkeys(layout.measures[measure] for measure in VARIANCE_MEASURES))
-        self.tables = np.zeros((len(cutoffs) - 1, keys.height + 1, 2, 2, 2, len(self.products)))
+        self.tables = np.zeros((len(cutoffs) - 1, len(self.products), keys.height + 1, 2, 2, 2))
         self.rows_read = 0
 
     def add(self, rows: pl.DataFrame) -> None:
@@ -50,9 +49,9 @@ class _Overlap:
             is_selected, first_slot = first[0] >= first[1], 4 * group + 2 * (first[0] == first[1])
             for table, (score, cutoff) in zip(self.tables, others, strict=True):
                 both = np.flatnonzero(is_selected & (score >= cutoff))
-                slot = (first_slot + (score == cutoff)).take(both)
-                picked = [t if isinstance(t := terms[p], float) else t.take(both) for p in self.products]
-                add_terms(table, slot, batch.positive.take(both), picked)
+                slot = 2 * (first_slot + (score == cutoff)).take(both) + batch.positive.take(both)
+                for sums, term in zip(table, map(terms.get, self.products), strict=True):
+                    np.add.at(sums.reshape(-1), slot, term.take(both) if isinstance(term, np.ndarray) else 1.0)
 
     def merge(self, other: Self) -> None:
         self.tables += other.tables

@@ -41,6 +41,11 @@ class Layout:
         }
         self.products = list(dict.fromkeys(self.measures.values()))
 
+    @staticmethod
+    def is_of_positives(product: Product) -> bool:
+        """Whether only the positives' sum is ever read."""
+        return "amount" in product or "upside" in product
+
     def terms(self, factors: dict[str, Array], score: Array) -> Iterator[Array | float]:
         """Each row's term of each product."""
         if len(score) and not np.isfinite([score.min(), score.max()]).all():

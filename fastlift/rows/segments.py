@@ -39,14 +39,15 @@ class Key:
         if self.dtype.is_float():
             return pl.when(values == 0).then(values.abs()).otherwise(values).fill_nan(None)
         if self.untyped:
-            return values.str.strip_chars().replace("", None)
-        return values
+            values = values.str.strip_chars().replace("", None)
+        # Cast in the query, where Polars takes the codes straight from a Parquet file's dictionary.
+        return values.cast(pl.Categorical) if self.dtype == pl.String and not self.period else values
 
     def clean(self, values: pl.Series) -> pl.Series:
         if self.period:
             dates = values.dt.date() if values.dtype.is_temporal() else to_dates(values, self.column)
             return dates.dt.truncate(_PERIODS[self.period])
-        return values.cast(pl.Categorical) if values.dtype == pl.String else values
+        return values
 
 
 def resolve_keys(specs: tuple[str, ...], source: Source) -> list[Key]:
@@ -108,8 +109,10 @@ class SegmentIndex:
             values = values.cast(pl.String).cast(pl.Categorical)
             # Polars renumbers its categories once nothing refers to them.
             self._categories.setdefault(values.name, values.head(1))
-        tokens = values.to_physical().cast(pl.Int64, wrap_numerical=True)
-        return (tokens.fill_null(_NULL_TOKEN) if tokens.has_nulls() else tokens).to_numpy()
+        tokens = values.to_physical()
+        if tokens.has_nulls():
+            tokens = tokens.cast(pl.Int64, wrap_numerical=True).fill_null(_NULL_TOKEN)
+        return tokens.to_numpy().astype(np.int64, copy=False)
 
 
 class _Codebook:
@@ -119,6 +122,7 @@ class _Codebook:
         self._tokens = np.empty(0, dtype=np.int64)
         self._order = np.empty(0, dtype=np.intp)
         self._table = np.zeros(1, dtype=np.intp)
+        self._gapless = range(0)  # tokens that are all known, and each in its own place in the table
         self.newest_rows = np.empty(0, dtype=np.intp)
 
     @property
@@ -128,6 +132,8 @@ class _Codebook:
     def encode(self, tokens: Array) -> Array:
         if not self.count and len(tokens):
             self._learn(tokens, np.sort(np.unique(tokens, return_index=True)[1]))
+        if self._gapless and len(tokens) and int(tokens.min()) in self._gapless and int(tokens.max()) in self._gapless:
+            return self._table.take(tokens)
         codes = self._table.take(tokens & (len(self._table) - 1))
         missed = np.flatnonzero(self._tokens.take(codes) != tokens)
         if len(missed):
@@ -147,3 +153,5 @@ class _Codebook:
         self._order = self._tokens.argsort(kind="stable")
         self._table = np.zeros(max(2**14, 1 << (4 * self.count).bit_length()), dtype=np.intp)
         self._table[self._tokens & (len(self._table) - 1)] = np.arange(self.count)
+        low, high = self._tokens[self._order[[0, -1]]].tolist()
+        self._gapless = range(low, high + 1) if 0 <= low <= high < min(low + self.count, len(self._table)) else range(0)
