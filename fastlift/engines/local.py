@@ -20,6 +20,7 @@ from fastlift.sources.source import Source
 Item = TypeVar("Item")
 # More threads would only queue for Python's lock, and each has its own counters.
 _MAX_THREADS = 4
+_SCRATCH_BYTES = 16 * 2**20
 
 
 class LocalEngine:
@@ -34,6 +35,8 @@ class LocalEngine:
         self._source_rows, self._carried = rows, carried
         self._query, self._whole_query = plan.query(rows), plan.query(rows, carried)
         self._tickets: list[Ticket] | None = None
+        # Once glibc has freed a large block, it stops returning each batch's scratch arrays to the system.
+        np.empty(_SCRATCH_BYTES, dtype=np.uint8)
         self._samples: list[pl.DataFrame] = []
         if self._rows is None:
             self._set_aside()

@@ -48,7 +48,7 @@ class Layout:
 
     def terms(self, factors: dict[str, Array], score: Array) -> Iterator[Array | float]:
         """Each row's term of each product."""
-        if len(score) and not np.isfinite([score.min(), score.max()]).all():
+        if np.isinf(score).any():
             score = np.where(np.isinf(score), 0, score)  # a bin that holds one has an infinite mean anyway
         values: dict[str, Any] = {"score": score, **factors}
         if "upside" in self.measures:
