@@ -38,7 +38,7 @@ def shorten(text: str, width: int) -> str:
 
 
 def quoted(value: object) -> str:
-    return f'"{shorten(printable(str(value)), 80)}"'
+    return f'"{shorten(printable(redact(str(value))), 80)}"'
 
 
 def listed(items: Sequence[str], most: int = 5, total: int | None = None) -> str:

@@ -78,7 +78,7 @@ class _Run:
 
     def effective(self, column: str) -> Array:
         is_weighted = self.result.has_column(f"effective_{column}")
-        return np.multiply(self[f"effective_{column}" if is_weighted else column], 1 + 1e-9)
+        return np.asarray(self[f"effective_{column}" if is_weighted else column] * (1 + 1e-9))
 
     @property
     def is_broken(self) -> bool:

@@ -71,10 +71,12 @@ def interval_starts(blocks: Tally, cell: Array, before: Sums, totals: Sums, mark
 
 def _at_depths(tally: Tally, runs: Runs, after: Sums, marks: Marks) -> Array:
     """The intervals that touch a marked depth, and each group's two ends."""
-    search, groups, last = GroupedSearch(tally.group, after.size), runs.values[:, None], runs.last[:, None]
-    depths = marks.depths[runs.values]
-    low = np.minimum(search.count_below(groups, depths * (1 - _SLACK)), last)
-    high = np.minimum(search.count_below(groups, depths * (1 + _SLACK)), last)
+    sizes, depths = after.size, marks.depths[runs.values]
+    search = GroupedSearch(tally.group, sizes)
+    low = np.minimum(search.count_below(runs.values[:, None], depths * (1 - _SLACK)), runs.last[:, None])
+    high = low.copy()
+    run, mark = np.nonzero(sizes[low] < depths * (1 + _SLACK))
+    high[run, mark] = np.minimum(search.count_below(runs.values[run], depths[run, mark] * (1 + _SLACK)), runs.last[run])
     is_marked = np.zeros(len(tally), dtype=bool)
     is_marked[spans(low, high)] = is_marked[runs.first] = is_marked[runs.last] = True
     return is_marked

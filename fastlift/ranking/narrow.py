@@ -41,18 +41,16 @@ def narrow(engine: Engine, census: Census, all_cells: list[Cells], all_marks: li
     shared = replace(census, cells=[])  # Spark ships this to every task
     job = _SortJob(shared, sieves)
     if job.parts:
-        results = list(engine.shuffle("Finding cut-offs", job.route, job.reduce))
-        if len(results) != len(job.parts) + 1:
-            raise source_changed()
-        for model, found in sorted(filter(None, results), key=lambda result: result[1][0].cell[0]):
+        for model, found in job.run(engine):
             pieces[model] += found
     for ranking, own, score in zip(rankings, pieces, census.plan.scores, strict=True):
         for piece in own:
             if piece.placements is not None:
                 ranking.placements[:, piece.placements[0]] += piece.placements[1]
         order = np.concatenate([piece.cell for piece in own]).argsort(kind="stable")
-        ranking.tally = Tally.concat([piece.tally for piece in own]).take(order)
+        ranking.tally = Tally.concat([piece.tally for piece in own])
         own.clear()
+        ranking.tally = ranking.tally.take(order)
         if score.dtype.is_integer() and np.nanmax(np.abs(ranking.tally.top)) >= 2**53:
             raise FastliftError(
                 f"{quoted(score.name)} holds integers beyond 2^53, which cannot all be told apart as scores. "
@@ -156,6 +154,13 @@ class _SortJob:
         starts[::60_000] = starts[self._offsets[self._offsets < len(lines)]] = True
         self.parts = list(pairwise([*np.flatnonzero(starts).tolist(), len(lines)]))
         self._part_of_cell = np.cumsum(starts).astype(np.uint16 if len(self.parts) < 2**16 else np.intp)
+
+    def run(self, engine: Engine) -> list[tuple[int, list[_Piece]]]:
+        """Each part's model and pieces, in rank order."""
+        results = list(engine.shuffle("Finding cut-offs", self.route, self.reduce))
+        if len(results) != len(self.parts) + 1:
+            raise source_changed()
+        return sorted(filter(None, results), key=lambda result: result[1][0].cell[0])
 
     def route(self, batches: Iterator[pl.DataFrame]) -> Iterator[tuple[int, Array]]:
         reader = BatchReader(self._census.plan, self._census.keys)

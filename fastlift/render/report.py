@@ -57,7 +57,7 @@ def report_html(result: Result, specs: dict[str, dict[str, Any]], title: str | N
         figures=figures,
         command=printable(result.record.command()),
         version=__version__,
-        vega=vl_convert.javascript_bundle(snippet=None),
+        vega=vl_convert.javascript_bundle(),  # type: ignore[call-arg]
     )
 
 

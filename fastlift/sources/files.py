@@ -24,6 +24,10 @@ class File:
     modified: int | None = None  # local files only
     copy: IO[bytes] | None = None  # the content of a stream that can be read only once
 
+    def __del__(self) -> None:
+        if self.copy:
+            self.copy.close()  # a Polars scan keeps a handle of its own
+
     @classmethod
     def local(cls, path: str) -> Self:
         if not os.path.isfile(path):

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import polars as pl
 
@@ -44,7 +45,9 @@ def open_source(source: Any, options: Options) -> Source:
 def locations_of(source: Any) -> list[str]:
     """The paths and URLs in a source; none if it is a frame."""
     items = source if isinstance(source, list | tuple) else [source]
-    return [os.fspath(item) for item in items] if all(isinstance(i, str | os.PathLike) for i in items) else []
+    paths = [os.fspath(item) for item in items] if all(isinstance(i, str | os.PathLike) for i in items) else []
+    # Escaped as a browser would. Redaction also needs that, to tell where a URL ends.
+    return [quote(p, safe="%/:=&?~#+!$,;@()*[]") if p.lower().startswith(("http://", "https://")) else p for p in paths]
 
 
 def _open_locations(locations: list[str], options: Options) -> Source:
@@ -111,7 +114,7 @@ def _open_arrow(file: File, _: Options) -> Part:
     with file.open() as stream:
         if stream.read(6) != b"ARROW1":
             stream.seek(0)
-            return Part.of_frame(file.path, pl.read_ipc_stream(stream).lazy())
+            return Part.of_frame(file.path, pl.read_ipc_stream(stream.read()).lazy())
     return Part.of_frame(file.path, pl.scan_ipc(file.content, glob=False, hive_partitioning=False))
 
 

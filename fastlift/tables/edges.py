@@ -51,7 +51,7 @@ class Edges:
 
     def marks(self) -> Marks:
         half = np.full_like(self._totals, 0.5)  # where `status` looks for an inverted ranking
-        depths, cutoffs = np.hstack([half, self._depths, *self._window]), self._cutoffs
+        depths, cutoffs = _distinct_columns(np.hstack([half, self._depths, *self._window])), self._cutoffs
         if self._pooled_rule:
             depths, cutoffs = half, self._pooled_rule[0]
         return Marks(depths * self._totals, cutoffs, objectives(self._options), self._options.auc, self._keeps_ties)
@@ -105,6 +105,12 @@ def objectives(options: Options) -> list[Objective]:
 
 def profit(options: Options) -> Profit:
     return Profit(options.cost or 0.0, options.value)
+
+
+def _distinct_columns(depths: Array) -> Array:
+    """In order. Neighbouring bins' windows mostly meet, and each mark costs a search per group."""
+    depths = np.sort(depths)
+    return depths[:, (np.diff(depths, prepend=-1) > depths * 1e-13).any(axis=0)]
 
 
 def _fixed(curve: Curve, cuts: Cuts) -> Cutting:

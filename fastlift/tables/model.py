@@ -188,9 +188,8 @@ class ModelTables:
             "constant_score": curve.best_score == curve.worst_score,
             "inverted": self._is_inverted(),
             "few_positives": self.has_few_positives,
-            "ok": np.ones_like(curve.groups, dtype=bool),
         }
-        return np.take(list(tests), np.array(list(tests.values())).argmax(axis=0))
+        return np.select(list(tests.values()), list(tests), "ok")
 
     def _is_inverted(self) -> Array:
         """Judged by the standard error that a random ranking with the same tie at its middle would have."""
@@ -209,4 +208,4 @@ class ModelTables:
         return intervals.influence(self.curve, cuts, self.curve.above(cuts), rate, is_rate_given=is_rate_given)
 
     def _as_given(self, scores: Array) -> Array:
-        return np.add(self._sign * scores, 0.0)  # adding 0.0 turns -0.0 into 0.0
+        return np.asarray(self._sign * scores + 0.0)  # adding 0.0 turns -0.0 into 0.0

@@ -1,0 +1,57 @@
+"""Results of every shape that the charts treat differently."""
+
+from functools import cache
+
+import polars as pl
+
+import fastlift
+from tests.helpers import scored_rows
+
+HOSTILE = [
+    "</script><script>window.ran = 1</script>",
+    "<img src=x onerror='window.ran = 1'>",
+    'a.b[0] "q" \\ \'',
+    "[red]\x1b[2J",
+    "北京",
+    "__proto__",
+    "Random",
+    "long " * 60,
+]
+SCORE = pl.col("score")
+
+
+def _rows(count=4000, **more):
+    return scored_rows(count, **more).with_columns(
+        rival=SCORE + pl.col("id") % 7 / 20,
+        spend=pl.col("id") % 90,
+        day=pl.date(2024, 1, 1) + pl.duration(days=pl.col("id") % 200),
+    )
+
+
+def _hostile(names):
+    rows = _rows(regions=names).rename({"score": HOSTILE[0], "region": HOSTILE[1], "spend": HOSTILE[2]})
+    return fastlift.run(rows, score=HOSTILE[0], by=HOSTILE[1], amount=HOSTILE[2], cost=9)
+
+
+_MAKERS = {
+    "pooled": lambda: fastlift.run(_rows(), amount="spend", cost=9),
+    "few segments": lambda: fastlift.run(_rows(), by="region"),
+    "dozens": lambda: fastlift.run(_rows(regions=range(40)), by="region"),
+    "thousands": lambda: fastlift.run(_rows(100_000, regions=range(3000)), by="region", bins=100),
+    "models": lambda: fastlift.run(_rows(), score=["score", "rival", "score:low"], by="region", cost=1, value=3),
+    "many bins": lambda: fastlift.run(_rows(regions=range(70)), score=["score", "rival"], by="region", bins=5000),
+    "dates": lambda: fastlift.run(_rows(), by="day:month", exposure="spend"),
+    "overall": lambda: fastlift.run(_rows(regions=range(12)), by="region", rank="overall"),
+    "check": lambda: fastlift.check(_rows().with_columns(SCORE * 2), baseline=result_of("few segments")),
+    "two rows": lambda: fastlift.run(
+        {"score": [float("inf"), 0], "label": [1, 0], "g": [None, "a"]}, by="g", ties="keep"
+    ),
+    "hostile overlaid": lambda: _hostile(HOSTILE[:6]),
+    "hostile picked": lambda: _hostile(HOSTILE),
+}
+SHAPES = list(_MAKERS)
+
+
+@cache
+def result_of(shape):
+    return _MAKERS[shape]()
