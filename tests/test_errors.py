@@ -31,6 +31,7 @@ WORDS = pl.when(LABEL == 1).then(pl.lit("bad")).otherwise(pl.lit("good"))
         ({"label": 1}, {}, "Only one class"),
         ({}, {"where": "id < 0"}, "no rows: --where matches none"),
         ({}, {"where": "id >"}, "not a condition"),
+        ({}, {"where": "avg(score) > 0"}, "one row at a time"),
         ({}, {"where": "region"}, "not a condition"),
         ({}, {"where": "score > avg(score)"}, "one row at a time"),
         ({"score": pl.when(pl.col("id") > 0).then(SCORE)}, {"missing": "error"}, "--missing error refuses"),

@@ -10,7 +10,7 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 import fastlift
-from fastlift import FastliftError
+from fastlift import FastliftError, analysis
 from tests.helpers import assert_same, pooled, scored_rows
 
 CODES = ["01", "1", "a/b=c", "50% ü", None]
@@ -124,8 +124,6 @@ def test_other_table_formats_are_refused(rows, in_tmp, marker, kind, source):
 
 @pytest.mark.parametrize("change", [pl.col("score") / 2, pl.col("label").reverse(), pl.lit("east").alias("region")])
 def test_a_file_that_changes_between_passes(parts, rows, set_limits, monkeypatch, change):
-    from fastlift import analysis
-
     def rewrite_then_narrow(*arguments, narrow=analysis.narrow):
         rows.head(200).with_columns(change).write_parquet(parts / "part-0.parquet")
         return narrow(*arguments)

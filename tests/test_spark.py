@@ -12,6 +12,7 @@ from pyspark.sql import SparkSession
 
 import fastlift
 from fastlift import FastliftError
+from fastlift.engines.spark.engine import SparkEngine
 from tests.conftest import skip_or_fail
 from tests.helpers import assert_same, cli, scored_rows
 
@@ -82,10 +83,12 @@ def test_a_spark_ml_model(frame, tmp_path):
 
 
 def test_outcomes_and_check(frame):
-    baseline = fastlift.run(ROWS, by="region")
+    local = {"outcomes": ROWS.filter(label=1).select("id"), "id": "id", "unmatched": "negative"}
+    baseline = fastlift.run(ROWS.drop("label"), by="region", **local)
     events = frame.filter("label = 1").select("id")
-    result = fastlift.check(frame.drop("label"), baseline=baseline, outcomes=events, id="id", unmatched="negative")
-    assert_frame_equal(result.checks, fastlift.check(ROWS, baseline=baseline).checks)
+    result = fastlift.check(frame.drop("label"), baseline=baseline, outcomes=events)
+    assert_frame_equal(result.checks, fastlift.check(ROWS, baseline=baseline, **local).checks)
+    assert result.summary["positives"][0] == ROWS["label"].sum()
 
 
 def test_select_returns_a_spark_frame(frame):
@@ -116,8 +119,6 @@ def test_a_killed_executor_changes_nothing(frame, tmp_path):
         engine.survey()
         (tmp_path / "armed").touch()
         return fold(engine, *arguments)
-
-    from fastlift.engines.spark.engine import SparkEngine
 
     fold = SparkEngine.fold
     with pytest.MonkeyPatch.context() as patch:

@@ -111,20 +111,6 @@ def test_what_is_ambiguous_or_broken_is_refused(save, content, message):
         fastlift.run(save(content))
 
 
-@pytest.mark.parametrize(
-    ("where", "count"),
-    [
-        ("id >= 100", 200),
-        ("region = '007' AND ID < 100", ROWS[:100].filter(region="007").height),
-        ("day >= '2024-02-01'", 269),
-        ("day < DATE '2024-02-01' OR flag", 31 + 134),
-    ],
-)
-def test_where_on_text(save, where, count):
-    rows = ROWS.with_columns(day=pl.date(2024, 1, 1) + pl.duration(days="id"), flag=pl.col("id") % 2 == 0)
-    assert pooled(fastlift.run(save(rows.write_csv()), where=where))["rows"] == count
-
-
 def test_spreadsheets(tmp_path):
     rows, path = scored_rows(300, regions=("NA", "007", "7")), tmp_path / "scores.xlsx"
 

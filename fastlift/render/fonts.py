@@ -3,7 +3,7 @@
 from fastlift.render.view import View
 from fastlift.text import listed
 
-_UNASSIGNED = "\U000e0fff"
+_UNASSIGNED = "\U000d0000"
 
 
 def font_warning(view: View) -> str | None:

@@ -10,7 +10,8 @@ from fastlift.render.view import Row, View
 from fastlift.text import decimal, percent, printable, quantity
 
 Cell = Callable[[Row], str]
-_MINOR = {"Min score", "Max score", "Positives", "Rate", "Bin lift", "KS", "Status", "Amount", "Bin"}
+_MINOR = {"Min score", "Max score", "Positives", "Rate", "Bin lift", "KS", "AUC", "Status", "Amount", "Bin"}
+_MINOR |= {"Best profit", "Lift less the first's"}
 _TESTS = {
     "lift": "Lift fell",
     "min_lift": "Lift is under the floor",

@@ -23,7 +23,9 @@ class View:
         self.bin_count = result.gains.height // result.summary.height
         self.has_labels = self.options.label is not None
         self.segments = result.segments
-        self.segment_title = printable(" / ".join(self.options.by))
+        keys = zip(self.options.by, self.record.segment_columns, strict=True)
+        names = [f"{spec.rpartition(':')[0]} ({key.period})" if key.period else spec for spec, key in keys]
+        self.segment_title = printable(" / ".join(names))
         self.unit = "exposure" if self.options.exposure else "rows"
         first = 2 + self.segments.width  # after model, scope and the segment columns
         self._gains, self._summary = (pl.DataFrame(t.get_columns()[first:]) for t in (result.gains, result.summary))

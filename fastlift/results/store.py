@@ -112,9 +112,11 @@ def _locked(folder: Path) -> Iterator[None]:
             _move_into_place(folder)
             shutil.rmtree(folder / _STAGED, ignore_errors=True)
             yield
-        finally:
+        except BaseException:
             shutil.rmtree(folder / _STAGED, ignore_errors=True)
             _move_into_place(folder)
+            raise
+        finally:
             # Safe while it is held: filelock lets a waiter on a removed file start again.
             with suppress(OSError):
                 (folder / _LOCK).unlink()

@@ -1,5 +1,7 @@
 """`--where`: a SQL condition on each row."""
 
+from contextlib import suppress
+
 import polars as pl
 
 from fastlift.errors import FastliftError
@@ -11,56 +13,64 @@ from fastlift.text import quoted
 
 class Where:
     def __init__(self, sql: str, source: Source, decimal: str | None) -> None:
+        self._sql = sql
         try:
-            self._condition = pl.sql_expr(sql)
-            names = dict.fromkeys(self._condition.meta.root_names())
+            condition = pl.sql_expr(sql)
+            names = dict.fromkeys(condition.meta.root_names())
             self._columns = {name: require_column(name, source.schema, "--where") for name in names}
-            if not self._condition.meta.is_row_separable():
-                raise FastliftError("--where looks at one row at a time. Replace its aggregate with a value")
-            self._inputs = self._fitting_inputs(source, decimal)
+            head = source.head(self.columns) if names else pl.DataFrame({"any": [0]})
+            self._inputs = self._fitting_inputs(head, source.untyped, decimal)
         except pl.exceptions.PolarsError as error:
             raise FastliftError(
                 f"--where {quoted(sql)} is not a condition on these columns: {first_line(error)}. "
                 "Write it like: region = 'north' AND age >= 18"
             ) from None
+        if names and _aggregates(condition, head.select(self._inputs).schema):
+            raise FastliftError("--where looks at one row at a time. Replace its aggregate with a value")
 
     @property
     def columns(self) -> list[str]:
         return list(self._columns.values())
 
     def apply(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        if not self._inputs:
-            return rows.filter(self._condition)
-        # The condition sees its columns retyped or respelled; the rows keep theirs as written.
-        names = rows.collect_schema().names()
-        kept = {f"\0kept{place}": name for place, name in enumerate(names)}
-        rows = rows.with_columns(*(column(name).alias(alias) for alias, name in kept.items()), *self._inputs)
-        return rows.filter(self._condition).select(pl.col(alias).alias(name) for alias, name in kept.items())
+        return self._filter(rows, self._inputs)
 
-    def _fitting_inputs(self, source: Source, decimal: str | None) -> list[pl.Expr]:
+    def _filter(self, rows: pl.LazyFrame, inputs: list[pl.Expr]) -> pl.LazyFrame:
+        # The condition sees its columns retyped or respelled; the rows keep theirs as written.
+        kept = {f"\0kept{place}": name for place, name in enumerate(rows.collect_schema().names())}
+        rows = rows.select(*(column(name).alias(alias) for alias, name in kept.items()), *inputs)
+        # Only a whole query knows the columns' types, and so reads '2024-01-31' as a date.
+        rows = rows.sql(f"SELECT * FROM self WHERE ({self._sql}\n)")
+        return rows.select(pl.col(alias).alias(name) for alias, name in kept.items())
+
+    def _fitting_inputs(self, head: pl.DataFrame, untyped: bool, decimal: str | None) -> list[pl.Expr]:
         """Text formats have no types, so find the reading of the columns that the condition accepts."""
-        plain = {name: column(found).alias(name) for name, found in self._columns.items() if name != found}
-        empty = pl.DataFrame(schema={name: source.schema[name] for name in self.columns})
+        plain = {name: column(found).alias(name) for name, found in self._columns.items()}
         typed: dict[str, pl.Expr] = {}
-        head = source.head(self.columns) if self.columns else empty
-        if source.untyped:
-            texts = head.select(pl.selectors.string())
-            marks = decimal_marks(texts)
-            for name, found in self._columns.items():
-                if found in marks and (reading := _typed(head[found], decimal or marks[found])) is not None:
-                    typed[name] = reading.alias(name)
+        marks = decimal_marks(head.select(pl.selectors.string())) if untyped else {}
+        for name, found in self._columns.items():
+            if found in marks and (reading := _typed(head[found], decimal or marks[found])) is not None:
+                typed[name] = reading.alias(name)
         # Try every column typed, then all but one (a code such as '007'), then none.
         choices = [typed, *({k: v for k, v in typed.items() if k != name} for name in typed), {}]
         errors = []
         for choice in choices:
             inputs = list((plain | choice).values())
             try:
-                head.lazy().with_columns(inputs).filter(self._condition).collect()
+                self._filter(head.lazy(), inputs).collect()
             except pl.exceptions.PolarsError as error:
                 errors.append(error)
             else:
                 return inputs
         raise errors[0]
+
+
+def _aggregates(condition: pl.Expr, schema: pl.Schema) -> bool:
+    # Polars can tell for some conditions only with a schema, and for others only without.
+    for known in (schema, None):
+        with suppress(pl.exceptions.PolarsError):
+            return condition.meta.is_scalar(schema=known) or not condition.meta.is_row_separable(schema=known)
+    return False
 
 
 def _typed(head: pl.Series, mark: str | None) -> pl.Expr | None:
