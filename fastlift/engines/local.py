@@ -104,11 +104,11 @@ class LocalEngine:
 
         def work(batches: Iterator[pl.DataFrame]) -> list[tuple[Ticket, int, pl.DataFrame]]:
             return [
-                (self._spill.put(batch), batch.height, batch.select(self._scores)[:: 1 + batch.height // 4096])
+                (self._spill.put(batch), batch.height, _thinned(batch[self._scores], 1 + batch.height // 2048))
                 for batch in map(self._plan.clean, batches)
             ]
 
-        shares = self._share(self._watched("Reading", stream(self._whole_query)), work, self._threads_beside_polars)
+        shares = self._share(self._watched("Reading", stream(self._whole_query)), work, self._threads)
         found = [item for share in shares for item in share]
         self._tickets = [ticket for ticket, _, _ in found]
         self._rows = sum(rows for _, rows, _ in found)
@@ -134,8 +134,7 @@ class LocalEngine:
         assert self._rows is not None
         stride = 1 + self._rows // (limits.SAMPLE_ROWS * (16 if self._plan.where else 1))
         batches = self._watched("Sampling", stream(self._query.select(self._scores)))
-        picked = (batch[np.arange(0, batch.height, stride)] for batch in batches)
-        return [self._plan.parse_numbers(batch) for batch in picked]
+        return [self._plan.parse_numbers(_thinned(batch, stride)) for batch in batches]
 
     def _watched(self, step: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         watch = progress.watcher.get()
@@ -172,6 +171,10 @@ class LocalEngine:
                 return [future.result() for future in [pool.submit(run) for _ in range(threads)]]
             finally:
                 stopping.set()
+
+
+def _thinned(rows: pl.DataFrame, stride: int) -> pl.DataFrame:
+    return rows[np.arange(0, rows.height, stride)]
 
 
 def _until_none(take: Callable[[], Item | None]) -> Iterator[Item]:

@@ -42,6 +42,7 @@ class RowPlan:
         self.keys: list[Key] = resolve_keys(options.by, source)
         self.key_names = [f"key{place}" for place in range(len(self.keys))]
         self.label = _resolve_label(source, options) if labelled else None
+        self._has_text_labels = self.label and schema[self.label.column] == pl.String
         self.is_joined = MATCHED in schema
         self.where = Where(options.where, source, options.decimal) if options.where else None
         self.factors = {
@@ -57,7 +58,9 @@ class RowPlan:
         """`carried` columns ride along unchanged, as the struct `row`."""
         picked = [key.values.alias(name) for name, key in zip(self.key_names, self.keys, strict=True)]
         picked += [number.values.alias(role) for role, number in self.numbers.items()]
-        picked += [column(self.label.column).alias("label")] if self.label else []
+        if self.label:
+            labels = column(self.label.column).alias("label")
+            picked.append(labels.cast(pl.Categorical) if self._has_text_labels else labels)
         picked += [pl.col(MATCHED)] if self.is_joined else []
         picked += [pl.struct(pl.selectors.by_name(carried)).alias("row")] if carried else []
         return (self.where.apply(rows) if self.where else rows).select(picked)
@@ -67,8 +70,6 @@ class RowPlan:
         columns = {values.name: values for values in self.parse_numbers(batch)}
         for name, key in zip(self.key_names, self.keys, strict=True):
             columns[name] = key.clean(columns[name])
-        if self.label and columns["label"].dtype == pl.String:
-            columns["label"] = columns["label"].cast(pl.Categorical)
         return pl.DataFrame(columns)
 
     def parse_numbers(self, batch: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """`--where`: a SQL condition on each row."""
 
-from contextlib import suppress
+import re
 
 import polars as pl
 
@@ -14,9 +14,13 @@ from fastlift.text import quoted
 class Where:
     def __init__(self, sql: str, source: Source, decimal: str | None) -> None:
         self._sql = sql
+        # Polars refuses aggregates itself, but not windows, which Spark's tasks would each work out alone.
+        if re.search(r"\)\s*over\s*\(", sql, re.IGNORECASE):
+            raise FastliftError(
+                "--where looks at one row at a time, so OVER is not allowed. Add that column beforehand"
+            )
         try:
-            condition = pl.sql_expr(sql)
-            names = dict.fromkeys(condition.meta.root_names())
+            names = dict.fromkeys(pl.sql_expr(sql).meta.root_names())
             self._columns = {name: require_column(name, source.schema, "--where") for name in names}
             head = source.head(self.columns) if names else pl.DataFrame({"any": [0]})
             self._inputs = self._fitting_inputs(head, source.untyped, decimal)
@@ -25,8 +29,6 @@ class Where:
                 f"--where {quoted(sql)} is not a condition on these columns: {first_line(error)}. "
                 "Write it like: region = 'north' AND age >= 18"
             ) from None
-        if names and _aggregates(condition, head.select(self._inputs).schema):
-            raise FastliftError("--where looks at one row at a time. Replace its aggregate with a value")
 
     @property
     def columns(self) -> list[str]:
@@ -63,14 +65,6 @@ class Where:
             else:
                 return inputs
         raise errors[0]
-
-
-def _aggregates(condition: pl.Expr, schema: pl.Schema) -> bool:
-    # Polars can tell for some conditions only with a schema, and for others only without.
-    for known in (schema, None):
-        with suppress(pl.exceptions.PolarsError):
-            return condition.meta.is_scalar(schema=known) or not condition.meta.is_row_separable(schema=known)
-    return False
 
 
 def _typed(head: pl.Series, mark: str | None) -> pl.Expr | None:

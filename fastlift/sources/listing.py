@@ -40,16 +40,18 @@ def list_files(location: str) -> Listing:
 
 
 def _list_local(location: str) -> Listing:
-    ours = cache(own_files)
+    @cache
+    def results_in(folder: str) -> set[str]:
+        return own_files(Path(folder))
 
     def is_result(path: str) -> bool:
-        return os.path.basename(path) in ours(Path(os.path.dirname(path)))
+        return os.path.basename(path) in results_in(os.path.dirname(path))
 
     exists = os.path.exists(location)
     if exists and not os.path.isdir(location):
         if is_result(location):
             raise FastliftError(f"{quoted(location)} is a fastlift result. Give the file of scored rows")
-        _refuse_table_files(location, _table_markers(location))
+        _refuse_table_files(location, _table_markers([location]))
         return Listing([File.local(location)])
     root = location if exists else _fixed_folder(location)
     matches = [location] if exists else glob.glob(location, recursive=True, include_hidden=True)
@@ -57,10 +59,9 @@ def _list_local(location: str) -> Listing:
         raise FastliftError(f"No file or folder matches {quoted(location)}. Check the path")
     if exists and os.path.isdir(os.path.join(location, "_delta_log")):
         return Listing(is_delta=True)
-    paths = sorted({path for match in matches for path in _walk(match)})
-    folders = {os.path.dirname(path): path for path in paths if _is_visible(path[len(root) :])}
-    _refuse_table_files(location, [marker for path in folders.values() for marker in _table_markers(path)])
-    files = [File.local(path) for path in paths if _is_visible(path[len(root) :]) and not is_result(path)]
+    paths = sorted({path for match in matches for path in _walk(match) if _is_visible(path[len(root) :])})
+    _refuse_table_files(location, _table_markers(paths))
+    files = [File.local(path) for path in paths if not is_result(path)]
     return _of_data_files(location, files, is_folder=exists)
 
 
@@ -134,12 +135,16 @@ def reaches(pattern: Sequence[str], names: Sequence[str]) -> bool:
     return (names[0] == pattern[0] or fnmatchcase(names[0], pattern[0])) and reaches(pattern[1:], names[1:])
 
 
-def _table_markers(path: str) -> Iterator[str]:
-    """The logs of table formats in the folders above a local file."""
-    for folder in Path(path).absolute().parents:
-        yield from (f"{folder}/{name}/" for name in ("_delta_log", ".hoodie") if (folder / name).is_dir())
-        if (folder / "metadata").is_dir() and Path(path).absolute().relative_to(folder).parts[0] in _ICEBERG:
-            yield from (file.as_posix() for file in (folder / "metadata").glob("*.metadata.json"))
+def _table_markers(paths: list[str]) -> Iterator[str]:
+    """The logs of table formats in the folders above local files."""
+    seen = set()
+    for folder in (os.path.dirname(os.path.abspath(path)) for path in paths):
+        while folder not in seen:
+            seen.add(folder)
+            yield from (f"{folder}/{name}/" for name in ("_delta_log", ".hoodie") if os.path.isdir(f"{folder}/{name}"))
+            folder, name = os.path.split(folder)
+            if name in ("data", "metadata"):
+                yield from (file.as_posix() for file in Path(folder, "metadata").glob("*.metadata.json"))
 
 
 def _refuse_table_files(location: str, paths: Iterator[str] | list[str]) -> None:
@@ -151,7 +156,6 @@ def _refuse_table_files(location: str, paths: Iterator[str] | list[str]) -> None
                 )
 
 
-_ICEBERG = ("data", "metadata")
 _TABLE_FORMATS: dict[str, tuple[Callable[[str], bool], str]] = {
     "a Delta": (lambda path: "/_delta_log/" in path, "Give the table's own folder, and filter with --where"),
     "a Hudi": (lambda path: "/.hoodie/" in path, "Read it with Spark, and pass that frame to fastlift.run"),

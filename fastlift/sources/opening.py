@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -27,8 +28,6 @@ _SUFFIXES = {
     "JSON Lines": (".jsonl", ".ndjson", ".json"),
 }
 _MAGIC = {"Parquet": b"PAR1", "Arrow": (b"ARROW1", b"\xff\xff\xff\xff"), "Excel": b"PK\x03\x04", "JSON Lines": b"{"}
-# Below this size per file, opening the files twice costs more than setting their rows aside.
-_SMALL_FILE_BYTES = 500_000
 
 
 def open_source(source: Any, options: Options) -> Source:
@@ -53,7 +52,7 @@ def locations_of(source: Any) -> list[str]:
 def _open_locations(locations: list[str], options: Options) -> Source:
     source = Source([], [redact(location) for location in locations])
     found: dict[str, tuple[File, str]] = {}
-    passed_over = []
+    passed_over, real_folder = [], cache(os.path.realpath)
     for location in dict.fromkeys(location.rstrip("/") or "/" for location in locations):
         with reading(redact(location)):
             listing = list_files(location)
@@ -70,12 +69,17 @@ def _open_locations(locations: list[str], options: Options) -> Source:
             )
         passed_over += listing.passed_over
         for file, kind in zip(listing.files, formats, strict=True):
-            found.setdefault(file.path if file.modified is None else os.path.realpath(file.path), (file, kind))
+            found.setdefault(file.path if file.modified is None else _real_path(file.path, real_folder), (file, kind))
     if passed_over:
         names = listed([quoted(path) for path in passed_over], most=3)
         source.notes.append(f"Passed over {counted(len(passed_over), 'empty or non-data file')}: {names}.")
     _add_files(source, list(found.values()), options)
     return source
+
+
+def _real_path(path: str, real_folder: Callable[[str], str]) -> str:
+    folder, name = os.path.split(path)
+    return os.path.realpath(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)
 
 
 def _add_files(source: Source, found: list[tuple[File, str]], options: Options) -> None:
@@ -95,8 +99,7 @@ def _add_files(source: Source, found: list[tuple[File, str]], options: Options) 
                 source.parts.append(partitions.add_keys(readers[kind](local, options), file))
             source.untyped |= kind != "Arrow"
     if is_plain_parquet and not any(file.is_remote for file in parquet):
-        is_fragmented = len(parquet) > 100 and sum(f.size for f in parquet) < len(parquet) * _SMALL_FILE_BYTES
-        source.rows = None if is_fragmented else estimate_rows(parquet)
+        source.rows = estimate_rows(parquet)
 
 
 def _format_of(file: File) -> str:

@@ -14,8 +14,8 @@ from fastlift.sources.source import Part, reading
 
 
 def open_parquet(files: list[File], partitions: Partitions) -> list[Part]:
-    with ThreadPoolExecutor(16 if any(file.is_remote for file in files) else 2) as pool:
-        schemas = list(pool.map(_schema, files) if len(files) > 1 else map(_schema, files))
+    with ThreadPoolExecutor(16) as pool:
+        schemas = list((pool.map if any(file.is_remote for file in files) else map)(_schema, files))
     alike: dict[Any, list[File]] = defaultdict(list)
     by_polars: dict[Any, bool] = {}
     for file, schema in zip(files, schemas, strict=True):
