@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import sys
 
 import polars as pl
@@ -126,3 +127,20 @@ def test_a_killed_executor_changes_nothing(frame, tmp_path):
         result = fastlift.run(frame.mapInArrow(kill_once_while_counting, frame.schema), by="region")
     assert (tmp_path / "fired").exists()
     assert_same(result, fastlift.run(ROWS, by="region"))
+
+
+ON_SPARK_CONNECT = """
+import sys, fastlift
+from pyspark.sql import SparkSession
+builder = SparkSession.builder.remote("local[1]").config("spark.connect.grpc.binding.address", "127.0.0.1")
+frame = builder.config("spark.ui.enabled", "false").getOrCreate().read.parquet(sys.argv[1])
+assert "connect" in type(frame).__module__
+fastlift.run(frame, by="region").save(sys.argv[2])
+print(fastlift.select(frame, top="1%").count())
+"""
+
+
+def test_spark_connect(spark, folder, tmp_path):
+    done = subprocess.run([sys.executable, "-c", ON_SPARK_CONNECT, folder, tmp_path], capture_output=True, text=True)
+    assert done.stdout.split()[-1:] == ["600"], done.stderr
+    assert_same(fastlift.load(tmp_path), fastlift.run(ROWS, by="region"))
