@@ -1,6 +1,7 @@
 """Draw docs/gains-and-lift.png, the README's picture, from the sample data."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import altair as alt
@@ -16,5 +17,6 @@ charts = [result.gains_chart(), result.lift_chart()]
 config = charts[0].config
 for chart in charts:
     chart.config = alt.Undefined  # only the outermost chart may have one
+warnings.filterwarnings("ignore", "Automatically deduplicated")  # the two legends may share their selection
 picture = alt.hconcat(*charts, spacing=40, config=config).resolve_scale(color="independent", strokeDash="independent")
 picture.save(Path(__file__).parent.parent / "docs/gains-and-lift.png", scale_factor=1.5)

@@ -54,6 +54,12 @@ def test_formats():
     assert cli("run", "scores.parquet", "--quiet").stdout == ""
 
 
+def test_a_pipe_gets_utf8_in_any_locale(rows):
+    rows.with_columns(region=pl.lit("Zürich")).write_parquet("scores.parquet")
+    settings = {"env": os.environ | {"PYTHONIOENCODING": "ascii"}, "encoding": "utf-8"}
+    assert ",Zürich," in cli("run", "scores.parquet", "--by", "region", "--format", "csv", **settings).stdout
+
+
 def test_long_lists_say_what_they_leave_out():
     printed = repr(fastlift.run(scored_rows(5000, regions=range(100)), by="region", bins=100))
     assert "Showing 20 of 100 segments" in printed

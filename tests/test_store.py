@@ -22,12 +22,13 @@ INTERRUPTED_SAVES = """
 import itertools, os, shutil, sys, fastlift
 from fastlift.results import store
 manifest, files = store.read_results(store.Path("new"), os.listdir("new"))
+sent = int(sys.argv[1])
 for step in itertools.count():
     shutil.copytree("old", f"out{step:03}")
     if not os.fork():
         left = itertools.count(step, -1)
         watched = ("open", "os.rename", "os.remove", "os.rmdir", "os.mkdir")
-        sys.addaudithook(lambda event, _: event in watched and not next(left) and os.kill(os.getpid(), int(sys.argv[1])))
+        sys.addaudithook(lambda event, _: event in watched and not next(left) and os.kill(os.getpid(), sent))
         try:
             store.write_results(store.Path(f"out{step:03}"), manifest, files)
         except KeyboardInterrupt:

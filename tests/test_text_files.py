@@ -36,6 +36,7 @@ SAVED = {
     "upper-case names": ROWS.rename({"label": " LABEL "}).write_csv(),
     "untidy labels": TEXT.with_columns(pl.col("label").replace({"1": " Yes", "0": "NO "})).write_csv(),
     "pandas index": ROWS.to_pandas().to_csv(),
+    "a NUL in an unused column": CSV.replace("\n0,", "\n\0,"),
     "UTF-16": CSV.encode("utf-16"),
     "gzip": gzip.compress(CSV.encode()),
     "JSON Lines": ROWS.write_ndjson(),
@@ -99,12 +100,15 @@ def test_a_legacy_encoding_must_be_named(save, early_rows):
         (CSV + "1,7,0,5,1\n", "more fields than its header.*--separator$"),
         ('score,label\n"1,234",1\n"2,345",0\n', "--decimal"),
         ("score,score,label\n1,2,1\n2,1,0\n", "Several columns"),
+        (CSV + "1,7,-,1\n", 'holds the text "-"'),
+        (CSV + "Total,,71.5,68\n", "is a total"),
+        ('{"score": NaN, "label": 1}\n', "null in place of NaN"),
         ("", "is empty"),
         ("score,label\n", "no rows"),
         (gzip.compress(CSV.encode())[:-30], "Cannot read"),
         (ROWS.write_ndjson()[:-9], "Cannot read"),
     ],
-    ids=range(8),
+    ids=lambda value: repr(value)[-20:],
 )
 def test_what_is_ambiguous_or_broken_is_refused(save, content, message):
     with pytest.raises(FastliftError, match=message):

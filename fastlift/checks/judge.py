@@ -71,7 +71,7 @@ class _Run:
         return self.result.record.models[self.model].name
 
     def __getitem__(self, column: str) -> Array:
-        return self.result.by_group(self.result.summary, column, self.model)[self.groups, 0]
+        return np.asarray(self.result.by_group(self.result.summary, column, self.model)[self.groups, 0])
 
     def bins(self, column: str) -> Array:
         return np.asarray(self.result.by_group(self.result.gains, column, self.model)[self.groups])

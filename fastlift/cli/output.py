@@ -23,7 +23,9 @@ def tell(message: str) -> None:
 
 def _write(stream: TextIO, text: str) -> None:
     try:
-        print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
+        # A file or a pipe gets UTF-8 in any locale, so that names arrive whole.
+        stream.buffer.write(f"{text}\n".encode(stream.encoding if stream.isatty() else "utf-8", "backslashreplace"))
+        stream.flush()
     except BrokenPipeError:
         # The reader has had enough. The exit code should still say how the run went.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

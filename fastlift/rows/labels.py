@@ -79,7 +79,12 @@ class Label:
                 f"--positive {quoted(absent[0])} never occurs. {quoted(self.column)} holds {held}. "
                 "Give --positive one of these"
             )
-        rarest = classes[-1][0]
+        rarest, rows = classes[-1]
+        if rows == 1 and found - {canonical(rarest)} == {"0", "1"}:
+            return FastliftError(
+                f"{quoted(self.column)} holds {held}. If that one row is a total or a typo, remove it. "
+                "Otherwise say which is the event: --positive 1"
+            )
         example = rarest if re.fullmatch(r"[\w.-]+", rarest) else quoted(rarest)
         return FastliftError(f"{quoted(self.column)} holds {held}. Say which is the event: --positive {example}")
 

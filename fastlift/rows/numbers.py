@@ -1,5 +1,7 @@
 """Numbers and dates that arrive as text."""
 
+import re
+
 import polars as pl
 
 from fastlift.errors import FastliftError
@@ -47,7 +49,7 @@ def to_numbers(text: pl.Series, mark: str | None, column: str, flag: str) -> pl.
     rest = rest.with_columns(text=number_text(pl.col("given"), mark))
     parsed = rest.with_columns(number=pl.col("text").cast(pl.Float64, strict=False)).collect()
     unread = parsed.filter(pl.col("number").is_null() & pl.col("text").is_not_null())["given"]
-    if len(unread) and not unread[0].strip("0123456789.,+-% "):
+    if len(unread) and re.fullmatch(r"[-+ ]*\d*[.,][\d.,]+[% ]*", unread[0]):
         raise FastliftError(
             f"{quoted(column)} holds {quoted(unread[0])}, whose decimal mark is unclear. "
             'Say which it is with --decimal "," or --decimal ".", and use it in every row'

@@ -79,6 +79,6 @@ def separator_of(options: Options) -> str | None:
 def _sniff_separator(head: str) -> str:
     import clevercsv
 
-    sample = "\n".join([line for line in head[:20_000].splitlines() if line.strip()][:40])
+    sample = "\n".join([line for line in head[:20_000].replace("\0", "").splitlines() if line.strip()][:40])
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or ","

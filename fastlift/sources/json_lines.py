@@ -7,7 +7,7 @@ import polars as pl
 from fastlift.errors import FastliftError
 from fastlift.options import Options
 from fastlift.sources.files import File
-from fastlift.sources.source import Part
+from fastlift.sources.source import Part, first_line
 from fastlift.sources.text_files import as_utf8
 from fastlift.text import quoted
 
@@ -27,7 +27,13 @@ def open_json_lines(file: File, options: Options) -> Part:
     if isinstance(content, str) and set(content) & set("*?["):
         with file.open() as stream:
             file = File.copied(file.path, stream)
-    inferred = pl.scan_ndjson(file.content, infer_schema_length=500_000).collect_schema()
+    try:
+        inferred = pl.scan_ndjson(file.content, infer_schema_length=500_000).collect_schema()
+    except pl.exceptions.ComputeError as error:
+        raise FastliftError(
+            f"Cannot read {quoted(file.path)}: a line is not valid JSON ({first_line(error)}). "
+            "Check that the file is whole, and write null in place of NaN or Infinity"
+        ) from None
     schema = {name: _widened(dtype) if dtype.is_nested() else pl.String for name, dtype in inferred.items()}
     return Part.of_frame(file.path, pl.scan_ndjson(file.content, schema=schema))
 
