@@ -48,7 +48,7 @@ def run(
     cost: float | None = None,
     value: float | None = None,
     auc: bool = False,
-    where: str | None = None,
+    where: Names = None,
     outcomes: Any = None,
     id: str | None = None,
     unmatched: str = "missing",
@@ -129,10 +129,15 @@ def _require_both_classes(census: Census) -> None:
     negatives, positives = census.totals["lines"][:, POOLED]
     if not (negatives and positives):
         held = listed([quoted(value) for value in census.findings.labels.values()])
-        raise (FastliftError if positives else NoLabelsError)(
+        message = (
             f"Only one class is present: none of the rows evaluated is {'negative' if positives else 'positive'}, "
             f"and {quoted(census.plan.label.column)} holds {held or 'no value'}. Check --label, --positive and --where"
         )
+        if positives:
+            raise FastliftError(message)
+        error = NoLabelsError(message)
+        error.labels = frozenset(census.findings.labels.keys() - census.plan.label.wanted)
+        raise error
     if not census.totals.size[POOLED]:
         raise FastliftError("Every exposure is 0, so there is no depth. Give --exposure another column")
 
@@ -149,7 +154,7 @@ def _record(rows: Input, census: Census, key_names: list[str], notes: list[str])
         models=[Model(score.name, score.low, score.dtype == pl.Float32) for score in plan.scores],
         segment_columns=[SegmentColumn(name, key.period) for name, key in zip(key_names, plan.keys, strict=True)],
         positive=[str(value).strip() for name, value in sorted(census.findings.labels.items()) if name in wanted],
-        rows={name: counts[name] for name in ("read", "left_out", "without_score")}
-        | {"without_label": counts["label"]},
+        labels=sorted(census.findings.labels),
+        rows={name: counts[name] for name in ("read", "left_out", "counted", "without_score", "without_label")},
         notes=notes,
     )

@@ -91,6 +91,9 @@ class Options:
         for name, value in values.items():
             if name in ("score", "by", "positive"):
                 values[name] = tuple(map(str, as_list(value)))
+            elif name == "where":
+                conditions = as_list(value)
+                values[name] = " AND ".join(f"({sql})" if len(conditions) > 1 else str(sql) for sql in conditions)
             elif name == "depths":
                 values[name] = split_commas(value)
             elif name == "cutoffs":

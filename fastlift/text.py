@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_URL_QUERY = re.compile(r"(https?://[^\s?]*\?)[^\s\"']+|(\w://[^\s?]*\?)[^\s\"']*=[^\s\"']*", re.IGNORECASE)
+_URL_QUERY = re.compile(r"(https?://[^\s?#]*[?#])[^\s\"']+|(\w://[^\s?]*\?)[^\s\"']*=[^\s\"']*", re.IGNORECASE)
 _URL_LOGIN = re.compile(r"(https?://)[^\s/?]+@|(\w://)[^\s/:@]+:[^\s@]+@", re.IGNORECASE)
 _CONNECT_TOKEN = re.compile(r"(;token=)[^\s;]+", re.IGNORECASE)
 _SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE)_.*(KEY|KEY_ID|SECRET|TOKEN|CONNECTION_STRING)")

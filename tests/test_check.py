@@ -103,3 +103,49 @@ def test_the_command_writes_its_outputs_either_way(in_tmp):
     assert page.index("Check failed") < page.index("<h1>")
     cli("check", "good.parquet", "--baseline", "base", "--out", "./base/", code=2)
     assert {path: path.read_bytes() for path in (in_tmp / "base").iterdir()} == before
+
+
+@pytest.mark.parametrize(("score", "label", "failure"), [(None, 0, "missing_scores"), (0.99, None, "psi")])
+def test_counts_are_rows_when_values_are_missing(score, label, failure):
+    counted = THEN.select("region", "score", "label", n=1)
+    today = counted.vstack(pl.DataFrame([("west", score, label, 15_000)], schema=counted.schema, orient="row"))
+    result = fastlift.check(today, baseline=fastlift.run(counted, by="region", count="n"))
+    assert (None, failure) in outcomes(result, "failed")
+
+
+@pytest.mark.parametrize("types", [(pl.Float32, pl.Float64), (pl.Float64, pl.Float32)])
+@pytest.mark.parametrize("score", ["score", "score:low"])
+def test_tied_scores_may_change_precision(types, score):
+    then, now = (THEN.with_columns(SCORE.round(1).cast(dtype)) for dtype in types)
+    baseline = fastlift.run(then, score=score)
+    assert fastlift.check(now, baseline=baseline).summary["psi"][0] == pytest.approx(0)
+    assert len({fastlift.select(rows, top="10%", cutoffs_from=baseline).height for rows in (then, now)}) == 1
+
+
+@pytest.mark.parametrize("segment", [pl.col("id") % 2 == 0, pl.when(pl.col("id") % 3 > 0).then(pl.col("id") % 3)])
+def test_segments_match_across_formats(tmp_path, segment):
+    rows = THEN.with_columns(region=segment)
+    rows.to_pandas().to_csv(tmp_path / "today.csv")
+    assert set(fastlift.check(tmp_path / "today.csv", baseline=fastlift.run(rows, by="region")).checks["outcome"]) == {
+        "passed"
+    }
+
+
+def test_changed_labels_are_not_taken_for_late_ones():
+    with pytest.raises(FastliftError, match="the baseline never saw"):
+        fastlift.check(
+            NOW.with_columns(label=LABEL.replace_strict({1: "bad", 0: "good"})), baseline=fastlift.run(THEN, positive=1)
+        )
+    with pytest.raises(FastliftError, match='If "target" is the label now'):
+        fastlift.check(NOW.rename({"label": "target"}), baseline=BASELINE)
+    assert fastlift.check(NOW.with_columns(label=0), baseline=BASELINE).passed
+
+
+def test_a_baseline_of_few_labelled_rows_cannot_judge_all_rows():
+    baseline = fastlift.run(THEN.with_columns(label=pl.when(SCORE > 0.2).then(LABEL)))
+    with pytest.raises(FastliftError, match="had labels for only"):
+        fastlift.check(THEN.drop("label"), baseline=baseline)
+
+
+def test_too_few_rows_are_inconclusive():
+    assert "Check inconclusive" in repr(fastlift.check(NOW.head(20), baseline=BASELINE))

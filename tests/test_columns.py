@@ -1,6 +1,7 @@
 """Frames and columns, as other tools hand them over."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -103,3 +104,22 @@ def test_rows_without_an_outcome_are_left_out():
 def test_repeated_outcomes_are_refused():
     with pytest.raises(FastliftError, match='repeat 1 value of "id", such as "7"'):
         fastlift.run(ROWS.drop("label"), outcomes=ROWS[[*range(300), 7], ["id", "label"]], id="id")
+
+
+def test_an_unnamed_label_in_the_outcomes_is_not_ignored():
+    options = {"outcomes": ROWS.select("id", churned="label").head(200), "id": "id", "unmatched": "negative"}
+    with pytest.raises(FastliftError, match='"churned" in the outcomes looks like a label'):
+        fastlift.run(ROWS.drop("label"), **options)
+    assert pooled(fastlift.run(ROWS.drop("label"), label="has_outcome", **options))["positives"] == 200
+
+
+def test_pandas_bands_and_periods():
+    rows = ROWS.to_pandas()
+    rows["band"] = pd.cut(rows["id"], [0, 5, 20, 300])
+    rows["size"] = pd.cut(rows["id"], 3, labels=["low", "mid", "high"])
+    rows["month"] = pd.period_range("2025-01", periods=2, freq="M").repeat(150)
+    assert [fastlift.run(rows, by=name).segments[name].to_list() for name in ("band", "size", "month")] == [
+        ["(0, 5]", "(5, 20]", "(20, 300]", None],
+        ["low", "mid", "high"],
+        ["2025-01", "2025-02"],
+    ]

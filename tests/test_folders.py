@@ -138,3 +138,22 @@ def test_a_lazy_frame_that_samples_is_read_once(rows, set_limits):
     set_limits(BATCH_ROWS=100, SORT_WHOLE_ROWS=0)
     result = fastlift.run(rows.lazy().select(pl.struct(pl.all()).sample(300).struct.unnest()))
     assert result.gains["rows"].to_list() == pytest.approx([30] * 10)
+
+
+def test_copies_of_rows_are_not_counted_twice(parts, rows):
+    fastlift.select(parts / "part-0.parquet", top="10%", out=parts / "top.parquet")
+    with pytest.raises(FastliftError, match="output of select"):
+        fastlift.run(parts)
+    rows.write_csv(parts / "all.csv")
+    with pytest.raises(FastliftError, match="mixes formats"):
+        fastlift.run("parts/*")
+    rows.write_delta("table")
+    assert pooled(fastlift.run(["table", "./table"]))["rows"] == rows.height
+
+
+@pytest.mark.parametrize("folder", ["plain", "run=1"])
+def test_odd_partition_paths(rows, in_tmp, monkeypatch, folder):
+    for key in ("a", ""):
+        rows.drop("region").write_parquet(f"{folder}/table/region={key}/0.parquet", mkdir=True)
+    monkeypatch.chdir(folder)
+    assert fastlift.run("table", by="region").segments["region"].to_list() == ["a", None]

@@ -76,7 +76,7 @@ def test_a_signed_url_is_read_and_redacted(web, tmp_path, name):
     assert not any(SECRET.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("path", ["absent?sig={}", "a" * 40 + "?sig={}&" + "b" * 20, "a b?sig={}"])
+@pytest.mark.parametrize("path", ["absent?sig={}", "a" * 40 + "?sig={}&" + "b" * 20, "a b?sig={}", "absent#token={}"])
 def test_url_errors_hold_no_signature(web, tmp_path, path):
     message = cli("run", f"{web}/{path.format(SECRET)}", "--out", tmp_path, code=2).stderr
     assert "Cannot read" in message

@@ -106,3 +106,23 @@ def test_a_failed_write_keeps_the_earlier_file(rows, in_tmp, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         fastlift.select(rows, top="10%", out="top.csv")
     assert {path.name: path.read_text() for path in in_tmp.iterdir()} == {"top.csv": "earlier"}
+
+
+@pytest.mark.parametrize("codes", [("12E3", "7E10"), ("250.10", "250.1"), ("1.200", "950")])
+def test_codes_that_look_like_numbers_stay_text(in_tmp, codes):
+    (in_tmp / "rows.csv").write_text("code,price,score\n{},12.50,0.9\n{},7.25,0.1\n".format(*codes))
+    assert fastlift.select("rows.csv", top="100%").select("code", "price").rows() == [
+        (codes[0], 12.5),
+        (codes[1], 7.25),
+    ]
+
+
+def test_never_writes_over_what_a_lazy_frame_reads(rows, in_tmp):
+    rows.write_csv("rows.csv")
+    with pytest.raises(FastliftError, match="may be reading it"):
+        fastlift.select(pl.scan_csv("rows.csv"), top="1%", out="rows.csv")
+
+
+def test_a_baseline_of_several_models_needs_a_score(rows):
+    with pytest.raises(FastliftError, match='--score one of: "id", "score"'):
+        fastlift.select(rows, top="10%", cutoffs_from=fastlift.run(rows, score=["id", "score"]))

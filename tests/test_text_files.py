@@ -81,8 +81,8 @@ def test_a_late_decimal(save):
 
 
 def test_missing_words(save):
-    top = pooled(fastlift.run(save(CSV + "1,7,NA,1\n2,7,NULL,0\n3,7,,0\n4,7,0.5,\n")))
-    assert (top["rows"], top["rows_missing"]) == (300, 4)
+    top = pooled(fastlift.run(save(CSV + "1,7,NA,1\n2,7,NULL,0\n3,7,,0\n4,7,0.5,.\n,7,,\n")))
+    assert (top["rows"], top["rows_missing"]) == (300, 5)
 
 
 @pytest.mark.parametrize("early_rows", [0, 100_000])
@@ -103,6 +103,8 @@ def test_a_legacy_encoding_must_be_named(save, early_rows):
         (CSV + "1,7,-,1\n", 'holds the text "-"'),
         (CSV + "Total,,71.5,68\n", "is a total"),
         ('{"score": NaN, "label": 1}\n', "null in place of NaN"),
+        ("score;label\n1.200;1\n950;0\n", "--decimal"),
+        ('score,label,item\n0.9,1,"big\n0.8,0,x\n0.7,1,"big\n0.2,0,x\n', "quote"),
         ("", "is empty"),
         ("score,label\n", "no rows"),
         (gzip.compress(CSV.encode())[:-30], "Cannot read"),

@@ -43,3 +43,30 @@ def test_where(tmp_path, where):
     expected = len(duckdb.from_arrow(ROWS.to_arrow()).filter(where))
     for name in ("rows.parquet", "rows.csv"):
         assert pooled(fastlift.run(tmp_path / name, where=where))["rows"] == expected, name
+
+
+@pytest.mark.parametrize(
+    ("values", "where"),
+    [
+        (["2025/02/05", "2025/01/05"], "x >= '2025-02-01'"),
+        (["2025-01-31T13:00:00", "2025-01-31T10:00:00"], "x >= '2025-01-31 12:00:00'"),
+        (["2025-01-31 13:00", "2025-01-31"], "x > '2025-01-31'"),
+        (["2025-01-31T13:00:00Z", "2025-01-31T13:00:00+05:00"], "x >= '2025-01-31 12:00:00'"),
+        (["2025-01-31", "2025-02-01"], "x IN ('2025-01-31')"),
+        (["100000000000000001", "100000000000000002"], "x = 100000000000000001"),
+        (["late text"] + [None] * 20_000, "x IS NOT NULL"),
+        ([70.0, float("nan")], "x > 60"),
+        ([2, 1, 3], ["x > 1", "x < 3 OR x = 1"]),
+    ],
+    ids=range(9),
+)
+def test_only_the_first_value_matches(tmp_path, values, where):
+    rows = pl.DataFrame({"x": values}).with_row_index("score").reverse()
+    rows.write_csv(tmp_path / "rows.csv")
+    source = tmp_path / "rows.csv" if rows["x"].dtype == pl.String else rows
+    assert fastlift.select(source, top="100%", where=where)["score"].to_list() == [0]
+
+
+def test_day_first_dates_are_not_compared_as_text():
+    with pytest.raises(fastlift.FastliftError, match="not a year-first date"):
+        fastlift.select({"score": [1], "day": ["12/20/2024"]}, top="100%", where="day < '2025-01-01'")

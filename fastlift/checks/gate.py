@@ -14,6 +14,7 @@ from fastlift.ranking.census import Census, NoLabelsError
 from fastlift.results.baseline import Baseline
 from fastlift.results.result import Result
 from fastlift.rows.columns import find_column, find_usual_column
+from fastlift.rows.outcomes import EVENT
 from fastlift.rows.plan import RowPlan
 from fastlift.text import percent, quoted
 
@@ -35,7 +36,7 @@ def check(
     count: str | None = None,
     exposure: str | None = None,
     amount: str | None = None,
-    where: str | None = None,
+    where: Names = None,
     outcomes: Any = None,
     id: str | None = None,
     unmatched: str | None = None,
@@ -66,6 +67,7 @@ def check(
 
 def _evaluate_available(rows: Input, baseline: Baseline, given: dict[str, Any]) -> tuple[Result, Census, Result]:
     """The results to report, their census, and the results that drift is judged on."""
+    obstacle = _why_drift_needs_labels(baseline.result)
     try:
         result, census = evaluate(rows, _labelled_plan(rows, given), baseline)
         # Early labels are seldom a fair sample of the rows.
@@ -73,25 +75,43 @@ def _evaluate_available(rows: Input, baseline: Baseline, given: dict[str, Any]) 
         if arrived < 0.5:
             raise NoLabelsError(f"Only {percent(_labelled_share(result))} of the rows have a label")
     except NoLabelsError as error:
-        if rows.options.base_rate:
+        if unseen := sorted(error.labels - {*baseline.result.record.labels}):
             raise FastliftError(
-                f"{error}. The baseline uses --base-rate, so even drift cannot be checked yet"
+                f"No row is positive, and the labels hold {quoted(unseen[0])}, which the baseline never saw. "
+                "If they were recoded, say which is the event with --positive"
             ) from None
+        if obstacle:
+            raise FastliftError(f"{error}. The baseline {obstacle}, so even drift cannot be checked yet") from None
         result, census = evaluate(rows, _label_free_plan(rows), baseline)
         result.notes.insert(0, f"Lift is not judged; drift is checked alone, on every scored row. {error}.")
         return result, census, result
-    if arrived > 0.95 or rows.options.base_rate:
+    if arrived > 0.95 or obstacle:
         return result, census, result
     result.notes.append("Some labels have not arrived: lift is judged on those that have, drift on every scored row.")
     return result, census, evaluate(rows, _label_free_plan(rows), baseline)[0]
+
+
+def _why_drift_needs_labels(baseline: Result) -> str:
+    if baseline.record.options.base_rate:
+        return "uses --base-rate"
+    # Its bands hold labelled rows only. Up to a fifth left out cannot by itself take PSI to 0.25.
+    share = _labelled_share(baseline)
+    return f"had labels for only {percent(share)} of its rows" if share < 0.8 else ""
 
 
 def _labelled_plan(rows: Input, given: dict[str, Any]) -> RowPlan:
     options, schema = rows.options, rows.source.schema
     if "label" not in given and not find_column(options.label or "", schema, "--label"):
         other = find_usual_column(schema, "--label")
-        hint = f". If {quoted(other)} is the label now, give it to --label" if other else ""
-        raise NoLabelsError(f"There is no column {quoted(options.label)} yet{hint}")
+        if other and (options.label == EVENT or find_usual_column([options.label or ""], "--label")):
+            raise FastliftError(
+                f"The baseline's label is gone. If {quoted(other)} is the label now, give it to --label"
+            )
+        raise NoLabelsError(
+            "There are no --outcomes yet"
+            if options.label == EVENT
+            else f"There is no column {quoted(options.label)} yet"
+        )
     plan = RowPlan(rows.source, options)
     assert plan.label
     plan.label = replace(plan.label, is_proven="positive" not in given)
@@ -104,7 +124,7 @@ def _label_free_plan(rows: Input) -> RowPlan:
 
 
 def _labelled_share(result: Result) -> float:
-    return 1 - result.record.rows["without_label"] / result.record.rows["read"]
+    return 1 - result.record.rows["without_label"] / result.record.rows["counted"]
 
 
 def _require_usable(baseline: Baseline) -> None:

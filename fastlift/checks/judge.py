@@ -130,11 +130,10 @@ def _pooled_tests(now: _Run, then: _Run) -> Iterator[pl.DataFrame]:
     pooled = np.array([POOLED])
     yield _test("ranking", pooled, "", is_past=now.is_broken and not then.is_broken)
     if now.model == 0:  # a row without one score is left out of every model
-        counts = [
-            (rows["without_score"] / rows["read"], rows["read"]) for rows in (r.result.record.rows for r in (then, now))
-        ]
-        earlier, share, limit = counts[0][0], counts[1][0], counts[0][0] + MISSING_SCORES_JUMP
-        p_value = p_values(share_rise_z(*counts[0], *counts[1]))
+        before, after = then.result.record.rows, now.result.record.rows
+        earlier, share = (rows["without_score"] / rows["counted"] for rows in (before, after))
+        limit = earlier + MISSING_SCORES_JUMP
+        p_value = p_values(share_rise_z(earlier, before["counted"], share, after["counted"]))
         yield _test(
             "missing_scores", pooled, "", share > limit, p_value=p_value, baseline=earlier, current=share, limit=limit
         )

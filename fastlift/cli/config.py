@@ -11,7 +11,7 @@ from fastlift.text import quoted
 # A flag from one of these sets replaces whichever of them the file has.
 _ALTERNATIVES = {"run": {"bins", "depths", "cutoffs", "cutoffs_from"}, "select": {"top", "cutoff"}}
 _SWITCHES = ("auc", "quiet")
-_LISTS = ("source", "outcomes", "score", "positive", "by", "depths", "cutoffs", "columns", "report")
+_LISTS = ("source", "outcomes", "score", "positive", "by", "depths", "cutoffs", "columns", "where", "report")
 
 
 def settings(command: str, flags: dict[str, Any]) -> dict[str, Any]:

@@ -55,7 +55,7 @@ MaxDrop = Annotated[Text, _flag("Limits", "SHARE", "Fail if lift fell by more th
 MaxPsi = Annotated[Text, _flag("Limits", "X", "Fail if PSI is above this. Default: 0.25.")]
 MinLift = Annotated[Text, _flag("Limits", "X", "Fail if lift is below this.")]
 
-Where = Annotated[Text, _flag("Input", "SQL", "Keep only the rows that match.")]
+Where = Annotated[Texts, _flag("Input", "SQL", "Keep only the rows that match. Repeatable.")]
 Missing = Annotated[Text, _flag("Input", "drop|error", "Leave out rows that lack a value (default), or refuse them.")]
 Outcomes = Annotated[Texts, _flag("Input", "SOURCE", "A second table that holds the labels.")]
 JoinId = Annotated[Text, _flag("Input", "COL", "The column that joins --outcomes.")]

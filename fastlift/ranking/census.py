@@ -114,6 +114,8 @@ class _LabelCounter:
 class NoLabelsError(FastliftError):
     """No row has a label yet, or none is positive."""
 
+    labels: frozenset[str] = frozenset()  # the classes that did occur
+
 
 def _check_findings(plan: RowPlan, findings: Findings) -> None:
     counts = findings.counts

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import polars as pl
+
 from fastlift.render.view import Row, View
 from fastlift.text import counted, decimal, listed, percent, printable, quantity, quoted, shorten
 
@@ -77,6 +79,8 @@ def verdict(view: View) -> str:
     judged = outcomes["passed"] + outcomes["failed"]
     if outcomes["failed"]:
         return f"Check failed: {outcomes['failed']:,} of {counted(judged, 'test')}."
+    if view.result.checks.filter(pl.col("test").is_in(["lift", "psi"]), outcome="passed").is_empty():
+        return "Check inconclusive: there are too few rows to judge lift or drift."
     caveat = "" if view.has_labels else " on drift alone"
     return f"Check passed{caveat}: no failure in {counted(judged, 'test')}."
 

@@ -12,6 +12,8 @@ from fastlift.ranking.census import Census
 from fastlift.ranking.tally import POOLED
 from fastlift.results.result import Result, load
 from fastlift.results.store import local_folder
+from fastlift.rows.labels import canonical
+from fastlift.rows.scores import Score
 from fastlift.tables.edges import Bands, depth_shares
 from fastlift.tables.notes import name_segments
 from fastlift.text import counted, listed, quoted
@@ -83,11 +85,12 @@ class Baseline:
             notes.append(f"The baseline's pooled cut-offs and shares stand in for {lacking}.")
         groups = np.maximum(groups, POOLED)
         bands = []
-        for model in self.match_models(census):
+        for model, score in zip(self.match_models(census), census.plan.scores, strict=True):
             shares = np.diff(self.result.by_group(self.result.gains, "cutoff_depth", model), prepend=0)
             depths = self.result.by_group(self.result.summary, "at_depth", model)
             headline = np.where(depths > 0, depths, depths[POOLED])[groups] if self._for_check else None
-            bands.append(Bands(self._cutoffs(model)[groups, :-1], shares[groups], headline))
+            cutoffs = self._in_precision_of(score, model, self._cutoffs(model))
+            bands.append(Bands(cutoffs[groups, :-1], shares[groups], headline))
         return bands, notes
 
     def cutoffs_at(self, depth: Depth, census: Census) -> Array:
@@ -106,6 +109,7 @@ class Baseline:
                 f"The baseline has no cut-off at {depth}. Give --top one of "
                 f"{listed(list(dict.fromkeys(map(str, saved))), 20)}, or run the baseline again with --at {depth}"
             )
+        cutoffs = self._in_precision_of(census.plan.scores[0], model, cutoffs)
         is_pooled = "overall" in (self.options.rank, census.plan.options.rank)
         return np.asarray(cutoffs[np.maximum(self.match_groups(census), POOLED) * (not is_pooled)])
 
@@ -118,6 +122,15 @@ class Baseline:
             cutoffs[1:] = cutoffs[POOLED]
         return np.fmin.accumulate(cutoffs, axis=1)  # an empty bin ends where the one before it does
 
+    def _in_precision_of(self, score: Score, model: int, cutoffs: Array) -> Array:
+        """0.8 as Float32 is not 0.8 as Float64. Where the runs differ, compare as Float32 would."""
+        if self.result.record.models[model].float32 == (score.dtype == pl.Float32):
+            return cutoffs
+        with np.errstate(over="ignore"):
+            rounded = cutoffs.astype(np.float32)
+        below = rounded if score.dtype == pl.Float32 else np.nextafter(rounded, np.float32(-np.inf))
+        return np.asarray((rounded.astype(float) + below) / 2)
+
     def _signed(self, scores: Array, model: int) -> Array:
         return scores * (-1.0 if self.result.record.models[model].low else 1.0)
 
@@ -126,17 +139,18 @@ def match_segments(ours: pl.DataFrame, theirs: pl.DataFrame) -> Array:
     """Their group for each of ours, pooled first, or -1."""
     if not ours.width:
         return np.array([POOLED])
-    ours = _as_text(ours)
-    theirs = _as_text(theirs).with_row_index("group", offset=1).unique(ours.columns, keep="first")
+    pairs = zip(ours.dtypes, theirs.dtypes, strict=True)
+    is_typed = [any(dtype.is_numeric() or dtype == pl.Boolean for dtype in pair) for pair in pairs]
+    ours = _as_text(ours, is_typed)
+    theirs = _as_text(theirs, is_typed).with_row_index("group", offset=1).unique(ours.columns, keep="first")
     found = ours.join(theirs, on=ours.columns, how="left", nulls_equal=True, maintain_order="left")
     return np.append(POOLED, found["group"].cast(pl.Int64).fill_null(-1).to_numpy())
 
 
-def _as_text(segments: pl.DataFrame) -> pl.DataFrame:
-    """Segments as any format holds them: one run may read 7, another "7" or 7.0."""
+def _as_text(segments: pl.DataFrame, is_typed: list[bool]) -> pl.DataFrame:
+    """Segments as any format holds them. Where either run has a typed column, 7 is "7.0" and true is "True"."""
     columns = {}
     for place, values in enumerate(segments):
-        text = values.cast(pl.String)
-        is_fraction = values.dtype.is_float() or values.dtype.is_decimal()
-        columns[f"key{place}"] = text.str.replace(r"\.0+$", "") if is_fraction else text
-    return pl.DataFrame(columns)
+        texts = values.cast(pl.String).to_list()
+        columns[f"key{place}"] = [text and canonical(text) for text in texts] if is_typed[place] else texts
+    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))

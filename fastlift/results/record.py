@@ -41,7 +41,8 @@ class Record:
     models: list[Model]
     segment_columns: list[SegmentColumn]
     positive: list[str]  # as the data spells them
-    rows: dict[str, int]  # read, left_out, without_score, without_label
+    labels: list[str]  # every class met, in its canonical spelling
+    rows: dict[str, int]  # lines read and left_out; rows counted, without_score and without_label
     notes: list[str]
     check: dict[str, Any] = field(default_factory=dict)  # the baseline and limits of `fastlift check`
 
@@ -54,10 +55,7 @@ class Record:
             options=Options.parse(saved["options"]),
             models=[Model(**model) for model in saved["models"]],
             segment_columns=[SegmentColumn(**column) for column in saved["segment_columns"]],
-            **{
-                name: saved[name]
-                for name in ("sources", "outcomes", "from_files", "positive", "rows", "notes", "check")
-            },
+            **{name: saved[name] for name in _PLAIN_FIELDS},
         )
 
     def command(self) -> str:
@@ -80,4 +78,5 @@ class Record:
         return shlex.join(words)
 
 
+_PLAIN_FIELDS = ("sources", "outcomes", "from_files", "positive", "labels", "rows", "notes", "check")
 _CHECK_OPTIONS = ("score", "label", "by", "where", "id")

@@ -89,6 +89,13 @@ class Label:
         return FastliftError(f"{quoted(self.column)} holds {held}. Say which is the event: --positive {example}")
 
 
+def looks_like_labels(values: pl.Series) -> bool:
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        return False
+    classes = set(map(canonical, _distinct(values))) - set(MISSING_WORDS)
+    return bool(classes) and classes <= USUAL_POSITIVES | _USUAL_NEGATIVES
+
+
 def count_labels(labels: pl.Series) -> Counter[str]:
     counts = labels.drop_nulls().cast(pl.String).str.strip_chars().alias("value").value_counts()
     rows = counts.head(MAX_CLASSES + len(MISSING_WORDS) + 1).iter_rows()

@@ -7,9 +7,9 @@ import polars as pl
 from fastlift.errors import FastliftError
 from fastlift.text import quoted
 
-MISSING_WORDS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"]
+MISSING_WORDS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "."]
 
-_NO_NUMBER = [*MISSING_WORDS, "none", "."]  # "none" can be a label, but never a number
+_NO_NUMBER = [*MISSING_WORDS, "none"]  # "none" can be a label, but never a number
 _THOUSANDS = r"^-?[1-9]\d{{0,2}}({}\d{{3}})+({}\d*)?(e-2)?$"
 _COULD_BE_THOUSANDS = r"^-?[1-9]\d{0,2}[.,]\d{3}(e-2)?$"
 
@@ -23,6 +23,12 @@ def decimal_marks(head: pl.DataFrame) -> dict[str, str | None]:
     proven = {values.name: _proven_mark(values.cast(pl.String)) for values in head}
     marks = set(proven.values()) - {None}
     return {name: mark or (next(iter(marks)) if len(marks) == 1 else None) for name, mark in proven.items()}
+
+
+def refuse_unclear_dots(text: pl.Series, column: str) -> None:
+    unclear = text.filter(text.cast(pl.String).str.strip_chars().str.contains(_COULD_BE_THOUSANDS))
+    if len(unclear):
+        raise _unclear_mark(column, unclear[0])
 
 
 def number_text(text: pl.Expr, mark: str | None) -> pl.Expr:
@@ -50,10 +56,7 @@ def to_numbers(text: pl.Series, mark: str | None, column: str, flag: str) -> pl.
     parsed = rest.with_columns(number=pl.col("text").cast(pl.Float64, strict=False)).collect()
     unread = parsed.filter(pl.col("number").is_null() & pl.col("text").is_not_null())["given"]
     if len(unread) and re.fullmatch(r"[-+ ]*\d*[.,][\d.,]+[% ]*", unread[0]):
-        raise FastliftError(
-            f"{quoted(column)} holds {quoted(unread[0])}, whose decimal mark is unclear. "
-            'Say which it is with --decimal "," or --decimal ".", and use it in every row'
-        )
+        raise _unclear_mark(column, unread[0])
     if len(unread):
         raise FastliftError(
             f"{quoted(column)} holds the text {quoted(unread[0])}, but {flag} needs numbers. "
@@ -72,9 +75,16 @@ def to_dates(text: pl.Series, column: str) -> pl.Series:
     if len(unread):
         raise FastliftError(
             f"{quoted(column)} holds {quoted(unread[0])}, which is not a year-first date. "
-            "Write dates like 2024-01-31, or give --by the column without a period"
+            "Write its dates like 2024-01-31"
         )
     return dates
+
+
+def _unclear_mark(column: str, value: str) -> FastliftError:
+    return FastliftError(
+        f"{quoted(column)} holds {quoted(value)}, whose decimal mark is unclear. "
+        'Say which it is with --decimal "," or --decimal ".", and use it in every row'
+    )
 
 
 def _without_symbols(text: pl.Expr) -> pl.Expr:

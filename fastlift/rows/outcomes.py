@@ -7,7 +7,8 @@ import polars as pl
 from fastlift.errors import FastliftError
 from fastlift.options import Options
 from fastlift.rows.columns import find_column, find_usual_column, require_column, require_usual_column
-from fastlift.sources.source import Part, Source, column
+from fastlift.rows.labels import looks_like_labels
+from fastlift.sources.source import HEAD_ROWS, Part, Source, column
 from fastlift.text import counted, quoted
 
 MATCHED = "\x1fmatched"  # true where the row has an outcome, else null
@@ -18,7 +19,9 @@ _KEY = "\0id"
 class Outcomes:
     """Which columns join the two tables, and which come from the outcomes."""
 
-    def __init__(self, scores: dict[str, pl.DataType], outcomes: dict[str, pl.DataType], options: Options) -> None:
+    def __init__(self, scores: dict[str, pl.DataType], head: pl.DataFrame, options: Options) -> None:
+        """`head` holds the first outcomes."""
+        outcomes = dict(head.schema)
         if options.id is None:
             raise FastliftError("--outcomes needs the column that both tables share. Add --id COL")
         self.scores_id = require_column(options.id, scores, "--id")
@@ -30,7 +33,7 @@ class Outcomes:
         if options.label not in (None, EVENT):
             label: str | None = require_column(options.label or "", outcomes, "--label")
         else:
-            label = find_usual_column(outcomes, "--label")
+            label = None if options.label else find_usual_column(outcomes, "--label")
         if label is None and options.unmatched != "negative":
             try:
                 require_usual_column(outcomes, "--label")
@@ -38,9 +41,20 @@ class Outcomes:
                 raise FastliftError(
                     f"{error}. If the outcomes list only the events, add --unmatched negative"
                 ) from None
+        if label is None and options.label is None:
+            _refuse_unnamed_label(head.select(column(name) for name in outcomes if name != self.outcomes_id))
         self.lists_events = label is None
         self.label = label or EVENT
         self.columns = [name for name in outcomes if name == label or not find_column(name, scores, "--outcomes")]
+
+
+def _refuse_unnamed_label(head: pl.DataFrame) -> None:
+    for values in head:
+        if looks_like_labels(values):
+            raise FastliftError(
+                f"{quoted(values.name)} in the outcomes looks like a label. Give it to --label, "
+                f"or use --label {EVENT} if every listed row is an event"
+            )
 
 
 def duplicate_ids(column_name: str, count: int, example: object) -> FastliftError:
@@ -51,7 +65,9 @@ def duplicate_ids(column_name: str, count: int, example: object) -> FastliftErro
 
 
 def with_outcomes(scores: Source, outcomes: Source, options: Options) -> tuple[Source, Options]:
-    join = Outcomes(scores.schema, outcomes.schema, options)
+    with outcomes.explaining_errors():
+        head = outcomes.scan([], optional=list(outcomes.schema)).head(HEAD_ROWS).collect()
+    join = Outcomes(scores.schema, head, options)
     ids = outcomes.scan([join.outcomes_id]).select(_key(join.outcomes_id, join)).drop_nulls()
     repeated = ids.group_by(_KEY).len().filter(pl.col("len") > 1).select(pl.len(), pl.col(_KEY).min())
     with outcomes.explaining_errors():
@@ -64,6 +80,7 @@ def with_outcomes(scores: Source, outcomes: Source, options: Options) -> tuple[S
         [part],
         scores.names,
         untyped=scores.untyped or outcomes.untyped,
+        has_semicolons=scores.has_semicolons or outcomes.has_semicolons,
         files=scores.files + outcomes.files,
         notes=scores.notes + outcomes.notes,
     )

@@ -9,7 +9,7 @@ from fastlift.errors import FastliftError
 from fastlift.options import Options, flag_of
 from fastlift.rows.columns import require_column, require_usual_column
 from fastlift.rows.labels import Label
-from fastlift.rows.numbers import decimal_marks, is_text, to_numbers
+from fastlift.rows.numbers import decimal_marks, is_text, refuse_unclear_dots, to_numbers
 from fastlift.rows.outcomes import MATCHED
 from fastlift.rows.scores import Score, resolve_scores
 from fastlift.rows.segments import Key, resolve_keys
@@ -91,7 +91,11 @@ class RowPlan:
                 raise FastliftError(f"{quoted(name)} holds {dtype} values. Give {flag_of(role)} a column of numbers")
             found[role] = (name, flag_of(role), column(name), dtype)
         texts = [values.alias(role) for role, (_, _, values, dtype) in found.items() if is_text(dtype)]
-        marks = decimal_marks(source.head(self.columns).select(texts)) if texts else {}
+        head = source.head(self.columns).select(texts) if texts else pl.DataFrame()
+        marks = decimal_marks(head)
+        for role, mark in marks.items():
+            if source.has_semicolons and not (mark or self.options.decimal):
+                refuse_unclear_dots(head[role], found[role][0])
         return {role: Number(*parts, self.options.decimal or marks.get(role)) for role, parts in found.items()}
 
 

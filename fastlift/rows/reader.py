@@ -34,7 +34,8 @@ class Batch:
 class Findings:
     """What a scan learnt about the rows, besides their sums."""
 
-    counts: Counter[str] = field(default_factory=Counter)  # "read", "left_out", and each role's gaps
+    # In lines: "read", "left_out", and each role's gaps. Times --count: "counted", "without_score", "without_label".
+    counts: Counter[str] = field(default_factory=Counter)
     labels: dict[str, Any] = field(default_factory=dict)
 
     def merge(self, other: "Findings") -> None:
@@ -76,11 +77,14 @@ class BatchReader:
         segment = self._read_segments(rows)
         batch = Batch(segment, scores, positive, {role: numbers[role] for role in plan.factors}, segment[:0])
         counts["read"] += rows.height
+        counts["counted"] += _counted(numbers, np.s_[:], rows.height)
         if gaps:
             for role, is_gap in gaps.items():
                 self._count_gaps(role, is_gap)
-            if unscored := [is_gap for role, is_gap in gaps.items() if role.startswith("score")]:
-                counts["without_score"] += int(np.count_nonzero(np.logical_or.reduce(unscored)))
+            for kind in ("score", "label"):
+                if found := [is_gap for role, is_gap in gaps.items() if role.startswith(kind)]:
+                    lacks = np.logical_or.reduce(found)
+                    counts[f"without_{kind}"] += _counted(numbers, lacks, int(np.count_nonzero(lacks)))
             is_left_out = np.logical_or.reduce(list(gaps.values()))
             batch.left_out = segment[is_left_out]
             counts["left_out"] += len(batch.left_out)
@@ -127,3 +131,8 @@ class BatchReader:
                 f"{quoted(self.plan.name_of(role))} is missing in some rows, which --missing error refuses. "
                 "Fill them in, or use --missing drop"
             )
+
+
+def _counted(numbers: dict[str, Array], which: Array | slice, lines: int) -> int:
+    """How many rows some lines stand for."""
+    return int(np.nansum(np.ceil(numbers["count"][which]))) if "count" in numbers else lines

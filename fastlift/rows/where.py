@@ -6,7 +6,7 @@ import polars as pl
 
 from fastlift.errors import FastliftError
 from fastlift.rows.columns import require_column
-from fastlift.rows.numbers import decimal_marks, number_text
+from fastlift.rows.numbers import decimal_marks, number_text, to_dates
 from fastlift.sources.source import Source, column, first_line
 from fastlift.text import quoted
 
@@ -47,7 +47,9 @@ class Where:
 
     def _fitting_inputs(self, head: pl.DataFrame, untyped: bool, decimal: str | None) -> list[pl.Expr]:
         """Text formats have no types, so find the reading of the columns that the condition accepts."""
-        plain = {name: column(found).alias(name) for name, found in self._columns.items()}
+        plain = {name: _without_nan(head[found]).alias(name) for name, found in self._columns.items()}
+        if re.search(r"<(?!>)|(?<!<)>|between", self._sql, re.IGNORECASE):
+            _refuse_day_first_dates(head)
         typed: dict[str, pl.Expr] = {}
         marks = decimal_marks(head.select(pl.selectors.string())) if untyped else {}
         for name, found in self._columns.items():
@@ -67,14 +69,30 @@ class Where:
         raise errors[0]
 
 
+def _without_nan(head: pl.Series) -> pl.Expr:
+    """To Polars, NaN is above every number."""
+    return column(head.name).fill_nan(None) if head.dtype.is_float() else column(head.name)
+
+
+def _refuse_day_first_dates(head: pl.DataFrame) -> None:
+    """As text they would compare in the wrong order."""
+    for texts in head.select(pl.selectors.string()):
+        to_dates(texts.filter(texts.str.contains(r"^\s*\d\d?[-/.]\d\d?[-/.]\d{4}\b")), texts.name)
+
+
 def _typed(head: pl.Series, mark: str | None) -> pl.Expr | None:
+    if not head.count():
+        return None
     text = column(head.name).str.strip_chars()
     number = number_text(text, mark)
     given = pl.when(number.is_not_null()).then(text)
+    moment = given.str.replace(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]?", "$1-$2-$3 ").str.replace(" $", " 00:00")
+    moment = moment.str.replace(r" (\d\d?:\d\d)$", " $1:00")
+    is_long = head.str.contains(r"^\s*-?\d{16,}\s*$").any()  # such as an account number, which a float would round
     readings = [
-        number.cast(pl.Float64),
-        given.str.to_date("%F"),
-        given.str.replace("T", " ").str.to_datetime("%F %T%.f"),
+        number.cast(pl.Int128 if is_long else pl.Float64),
+        moment.str.to_datetime("%F %T%.f"),
+        moment.str.to_datetime("%F %T%.f%#z"),
         given.str.to_lowercase().replace_strict({"true": True, "false": False}, return_dtype=pl.Boolean),
     ]
     for reading in readings:

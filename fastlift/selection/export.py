@@ -27,7 +27,7 @@ from fastlift.sources.listing import reaches
 from fastlift.sources.opening import locations_of
 from fastlift.tables.frames import free_name
 from fastlift.tables.notes import name_segments, row_notes
-from fastlift.text import quoted
+from fastlift.text import listed, quoted
 
 
 @dataclass
@@ -51,7 +51,7 @@ def select(
     rank: str = "within",
     ties: str = "split",
     bins: int | None = None,
-    where: str | None = None,
+    where: Names = None,
     missing: str = "drop",
     columns: Names = None,
     id: str | None = None,
@@ -70,12 +70,14 @@ def select(
     rule, path = Rule.parse(top, cutoff, cutoffs_from), None if out is None else local_folder(out)
     if rule.baseline:
         saved = rule.baseline.options
-        options = replace(options, score=options.score or saved.score[:1], positive=saved.positive)
+        options = replace(options, score=options.score or saved.score, positive=saved.positive)
     if len(options.score) > 1:
-        raise FastliftError("select ranks by one model. Give --score once")
+        raise FastliftError(
+            f"select ranks by one model. Give --score one of: {listed(list(map(quoted, options.score)))}"
+        )
     with open_input(source, options) as rows:
         if path:
-            _check_target(path, locations_of(source), rows)
+            _check_target(path, source, rows)
         return _select(rows, rule, columns, path)
 
 
@@ -109,25 +111,31 @@ def _select(rows: Input, rule: Rule, columns: Names, path: Path | None) -> Any:
             raise source_changed()
 
     keeps_text = not rows.source.untyped or (path and table_format(path) == "csv")
-    selected = frames() if keeps_text else retyped(frames(), plan.numbers["score0"])
+    selected = frames() if keeps_text else retyped(frames(), plan.numbers["score0"], id_column)
     if path is None:
         return pl.concat(selected)
     write_table(selected, path)
     notes = [*rows.source.notes, *row_notes(census)]
     if rule.baseline and not picker.is_pooled and (is_new := rule.baseline.match_groups(census)[1:] < 0).any():
         notes.append(f"The baseline's pooled cut-off stands in for {name_segments(census, np.flatnonzero(is_new))}.")
+    if rule.baseline and rule.baseline.options.by and not options.by:
+        notes.append("The baseline's pooled cut-off is applied. For each segment's own, add --by.")
     if not picker.wanted.any():
         notes.append("No row is selected: none reaches the cut-off, or --top is less than one whole row.")
     return Written(path, int(picker.wanted.sum()), int(picker.sizes[0]), notes)
 
 
-def _check_target(path: Path, locations: list[str], rows: Input) -> None:
+def _check_target(path: Path, source: Any, rows: Input) -> None:
     table_format(path)
     if path.exists() and any(file.modified and path.samefile(file.path) for file in rows.source.files):
         raise FastliftError(f"--out {quoted(path)} is an input, which select never overwrites. Choose another file")
+    if path.exists() and isinstance(source, pl.LazyFrame):
+        raise FastliftError(
+            f"{quoted(path)} exists, and the lazy frame may be reading it. Remove it, or choose another"
+        )
     if path.name in own_files(path.parent):
         raise FastliftError(f"--out {quoted(path)} belongs to saved results. Choose another file")
-    for location in map(os.path.expanduser, locations):
+    for location in map(os.path.expanduser, locations_of(source)):
         if reaches(Path(location).resolve().parts, path.resolve().parts):
             raise FastliftError(
                 f"--out {quoted(path)} lies in the source {quoted(location)}, so the next run would read it as "

@@ -13,7 +13,7 @@ from fastlift.sources.source import Part, column
 from fastlift.sources.text_files import as_utf8, column_names, header_index
 from fastlift.text import quoted
 
-# Polars ignores a row's surplus fields when it reads only some columns. This extra column catches them.
+# An extra column lets a row end in a separator, and catches any other surplus field.
 _SURPLUS = "\0surplus"
 
 
@@ -45,6 +45,8 @@ def open_delimited(file: File, options: Options) -> Part:
     if all(cell.startswith(" ") for cell in header[1:]) and len(header) > 1:
         frame = frame.with_columns(pl.all().str.strip_chars().str.strip_chars(quote))
 
+    schema = dict.fromkeys(names, pl.String())
+
     def tidy(batch: pl.DataFrame) -> pl.DataFrame:
         surplus = batch[_SURPLUS].drop_nulls().str.strip_chars()
         if (surplus != "").any():
@@ -53,20 +55,23 @@ def open_delimited(file: File, options: Options) -> Part:
                 f"{quoted(surplus.filter(surplus != '')[0])}. Quote values that hold {quoted(separator)}, "
                 "or name the right --separator"
             )
-        return drop_blank_rows(batch)
+        return drop_blank_rows(batch.drop(_SURPLUS))
 
     def scan(columns: list[str]) -> pl.LazyFrame:
-        # The first column tells a blank line from a row that only lacks the values asked for.
-        read = frame.select(map(column, dict.fromkeys([names[0], *columns, _SURPLUS])))
-        return read.map_batches(tidy, streamable=True).select(map(column, columns))
+        # Every column is parsed: in one that is skipped, a stray quote would swallow rows unnoticed.
+        return frame.map_batches(tidy, streamable=True, projection_pushdown=False, schema=schema).select(
+            map(column, columns)
+        )
 
-    return Part(file.path, dict.fromkeys(names, pl.String()), scan)
+    return Part(file.path, dict(schema), scan, separator=separator)
 
 
 def drop_blank_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    if sum(values.has_nulls() for values in rows) < 2:
+    suspects = rows.to_series(-1).is_null().arg_true()
+    if not len(suspects):
         return rows
-    return rows.filter(pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != ""))
+    is_blank = rows[suspects].select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")).to_series()
+    return rows.filter(pl.repeat(True, rows.height, eager=True).scatter(suspects, ~is_blank))
 
 
 def separator_of(options: Options) -> str | None:

@@ -22,7 +22,6 @@ _NOT_ROWS = (".md", ".html", ".pdf", ".png", ".svg", ".log", ".py", ".ipynb", ".
 class Listing:
     files: list[File] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # empty files and documents
-    is_folder: bool = False
     is_delta: bool = False
 
 
@@ -62,7 +61,7 @@ def _list_local(location: str) -> Listing:
     paths = sorted({path for match in matches for path in _walk(match) if _is_visible(path[len(root) :])})
     _refuse_table_files(location, _table_markers(paths))
     files = [File.local(path) for path in paths if not is_result(path)]
-    return _of_data_files(location, files, is_folder=exists)
+    return _of_data_files(location, files)
 
 
 def _list_store(url: str) -> Listing:
@@ -87,11 +86,11 @@ def _list_store(url: str) -> Listing:
         and _is_visible(entry.path[len(root) :])
         and (root == key or reaches(key.split("/"), entry.path.split("/")))
     ]
-    return _of_data_files(url, files, is_folder=root == key)
+    return _of_data_files(url, files)
 
 
-def _of_data_files(location: str, files: list[File], *, is_folder: bool) -> Listing:
-    listing = Listing(is_folder=is_folder)
+def _of_data_files(location: str, files: list[File]) -> Listing:
+    listing = Listing()
     for file in files:
         if file.size and not file.path.lower().endswith(_NOT_ROWS):
             listing.files.append(file)

@@ -52,15 +52,16 @@ def locations_of(source: Any) -> list[str]:
 def _open_locations(locations: list[str], options: Options) -> Source:
     source = Source([], [redact(location) for location in locations])
     found: dict[str, tuple[File, str]] = {}
+    tables: dict[str, Part] = {}
     passed_over, real_folder = [], cache(os.path.realpath)
     for location in dict.fromkeys(location.rstrip("/") or "/" for location in locations):
         with reading(redact(location)):
             listing = list_files(location)
             if listing.is_delta:
                 import_extra("deltalake", "delta", "Reading a Delta table")
-                source.parts.append(_open_delta(location))
+                tables[location if "://" in location else os.path.realpath(location)] = _open_delta(location)
             formats = [_format_of(file) for file in listing.files]
-        if listing.is_folder and len(set(formats)) > 1:
+        if len(set(formats)) > 1:
             examples = {kind: file.path for file, kind in zip(listing.files, formats, strict=True)}
             raise FastliftError(
                 f"{quoted(location)} mixes formats, which may be copies of the same rows or a broken part: "
@@ -73,7 +74,13 @@ def _open_locations(locations: list[str], options: Options) -> Source:
     if passed_over:
         names = listed([quoted(path) for path in passed_over], most=3)
         source.notes.append(f"Passed over {counted(len(passed_over), 'empty or non-data file')}: {names}.")
+    source.parts += tables.values()
     _add_files(source, list(found.values()), options)
+    selections = [part.name for part in source.parts if list(part.schema)[-2:] == ["rank", "bin"]]
+    if 0 < len(selections) < len(source.parts):
+        raise FastliftError(
+            f"{quoted(selections[0])} looks like the output of select, whose rows would count twice. Move it"
+        )
     return source
 
 
@@ -96,7 +103,9 @@ def _add_files(source: Source, found: list[tuple[File, str]], options: Options) 
                 if file.is_remote:
                     with file.open() as stream:
                         local = File.copied(file.path, stream)
-                source.parts.append(partitions.add_keys(readers[kind](local, options), file))
+                part = readers[kind](local, options)
+            source.parts.append(partitions.add_keys(part, file))
+            source.has_semicolons |= part.separator == ";"
             source.untyped |= kind != "Arrow"
     if is_plain_parquet and not any(file.is_remote for file in parquet):
         source.rows = estimate_rows(parquet)
@@ -153,10 +162,22 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     columns = {}
     for name, values in [*levels.items(), *frame.items()]:
         try:
-            columns[str(name)] = pl.Series(values)
+            columns[str(name)] = _from_pandas_column(values)
         except (TypeError, ValueError):
             # Arrow cannot hold a column of mixed Python objects, which the run may not even use.
             columns[str(name)] = pl.Series(values.astype("string"))
     if not frame.columns.is_unique:
         raise ValueError("its column names repeat. Rename them")
     return pl.DataFrame(columns)
+
+
+def _from_pandas_column(values: Any) -> pl.Series:
+    """Periods and the bands of `pandas.cut` become their labels. Ordered labels keep their order."""
+    kind = getattr(values.dtype, "categories", values).dtype
+    is_ordered_text = getattr(values.dtype, "ordered", False) and kind.kind == "O"
+    if not (is_ordered_text or str(kind).startswith(("period", "interval"))):
+        return pl.Series(values)
+    if not is_ordered_text:
+        return pl.Series(values.astype("string"))
+    labels = list(map(str, values.dtype.categories))
+    return pl.Series([*labels, None], dtype=pl.Enum(labels)).gather(values.array.codes)  # a missing value's is -1

@@ -20,8 +20,10 @@ def open_parquet(files: list[File], partitions: Partitions) -> list[Part]:
     by_polars: dict[Any, bool] = {}
     for file, schema in zip(files, schemas, strict=True):
         keys = partitions.keys_of(file)
-        # Polars reads keys from paths itself, but would let one overwrite a column of the same name.
-        is_hive = bool(keys) and not any(key in schema for key in keys)
+        # Polars reads keys from paths faster, but differently if one is empty, names a column of the file,
+        # or lies above the path that was given.
+        path = str(file.content)
+        is_hive = 0 < len(keys) == path.count("=") and "=/" not in path and not any(key in schema for key in keys)
         values = () if is_hive else tuple(value for key, value in keys.items() if key not in schema)
         group = (tuple(schema.items()), tuple(keys), values, file.copy, file.is_remote and _bucket(file))
         alike[group].append(file)

@@ -23,6 +23,7 @@ class Part:
     schema: dict[str, pl.DataType]
     scan: Callable[[list[str]], pl.LazyFrame]
     split: Callable[[], Iterator["Part"]] | None = None
+    separator: str | None = None
 
     def pieces(self) -> Iterator["Part"]:
         """Files or slices of them that can be read on their own: by a Spark task, or to find a broken one."""
@@ -39,6 +40,7 @@ class Source:
     names: list[str]
     rows: int | None = None  # roughly; known only where a second read is cheap and gives the same rows
     untyped: bool = False  # the format stores numbers and dates as text
+    has_semicolons: bool = False  # as where 1.200 means 1200
     files: list[File] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -127,6 +129,11 @@ def reading(name: str) -> Iterator[None]:
             raise FastliftError(
                 f"{quoted(name)} is not text in the expected encoding (UTF-8 by default). "
                 "Name its encoding, such as --encoding cp1252"
+            ) from None
+        if "CSV malformed" in str(error) or "as dtype `str`" in str(error):
+            raise FastliftError(
+                f"{quoted(name)} has a stray quote ({first_line(error)}). "
+                "Put a value that holds a quote in quotes, and double the inner one"
             ) from None
         raise FastliftError(
             f"Cannot read {quoted(name)}: {first_line(error)}. Check that the file is whole and readable"

@@ -63,7 +63,7 @@ def _with_outcomes(scores: DataFrame, outcomes: Any, options: Options) -> tuple[
         with local.explaining_errors():
             table = local.scan([], optional=list(local.schema)).collect()
         outcomes = scores.sparkSession.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest()))
-    join = Outcomes(_schema(scores), _schema(outcomes), options)
+    join = Outcomes(_schema(scores), _to_polars(outcomes.limit(HEAD_ROWS)), options)
 
     def key(name: str) -> Column:
         if join.id_pattern is None:
