@@ -29,6 +29,7 @@ class Shape:
     rate: float = 0.07
     strength: float = 1.2  # 0 is a useless model
     score: str = "probability"
+    apart: bool = False  # each segment's scores lie in a narrow range of their own
     sorted_by: str | None = None
     extras: bool = False  # two more scores, a weight and an amount
     padding: int = 0  # unused columns
@@ -87,6 +88,8 @@ def _chunks(shape):
             "score": SCORES[shape.score](_logistic(offset + (shape.strength or 1) * signal)),
             "label": (random.random(size) < _logistic(offset + shape.strength * signal)).astype(np.int8),
         }
+        if shape.apart:
+            columns["score"] = region + columns["score"] / 1000
         if shape.two_keys:
             columns["channel"] = pl.Series(["web", "branch", "phone", "mail"]).gather(random.integers(0, 4, size))
         if shape.extras:

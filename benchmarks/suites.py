@@ -84,6 +84,7 @@ _SHAPES = {
     "scores near 1": {"score": "near 1"},
     "90% constant": {"score": "90% constant"},
     "scores in two clumps": {"score": "two clumps"},
+    "a narrow score range per segment": {"apart": True},
     "0.1% positives": {"rate": 0.001},
     "50% positives": {"rate": 0.5},
     "useless model": {"strength": 0},
@@ -103,10 +104,8 @@ def matrix(settings):
     yield "Rows", "Shape", "Peer", "Memory", "Command", "Memory", "Command's speed", "Library's speed"
     for rows in (10_000, M, 20 * M, 100 * M):
         for name, changes in _SHAPES.items():
-            shape, bins = (
-                settings.shape(rows, **{k: v for k, v in changes.items() if k != "bins"}),
-                changes.get("bins", 10),
-            )
+            changes = dict(changes)
+            bins, shape = changes.pop("bins", 10), settings.shape(rows, **changes)
             if (rows <= M and name != "default") or settings.only not in f"{size(shape.rows)} {name}":
                 continue
             with generated(shape) as (path, scratch):

@@ -108,6 +108,27 @@ def test_periods(period, starts, when):
     assert run([0.9, 0.1], [1, 0], {"when": when}, by=f"when:{period}").segments["when"].to_list() == starts
 
 
+@pytest.mark.parametrize(
+    "when", [[date(2024, 5, 2), None], [20240502, None], ["2024-05-02T10:00", "NA"], ["2024-05", None]]
+)
+def test_a_missing_date_is_a_segment(when):
+    assert run([0.9, 0.1], [1, 0], {"when": when}, by="when:month").segments["when"].to_list() == [
+        date(2024, 5, 1),
+        None,
+    ]
+
+
+def test_more_rows_than_days():
+    days = [date(2024, 1, 31), date(2024, 2, 1), None, date(2024, 2, 2)] * 3
+    summary = run(range(12), [1, 0, 0] * 4, {"day": days}, by="day:month").summary
+    assert summary.select("day", "rows").rows()[1:] == [(date(2024, 1, 1), 3), (date(2024, 2, 1), 6), (None, 3)]
+
+
+def test_float_segments():
+    result = run(range(6), [1, 0] * 3, {"g": [0.0, -0.0, float("nan"), None, 1.5, -1.5]}, by="g")
+    assert result.summary.select("g", "rows").rows()[1:] == [(-1.5, 1), (0, 2), (1.5, 1), (None, 2)]
+
+
 def test_segment_columns_keep_their_types_and_null_is_a_segment():
     columns = {
         "rows": pl.Series([10, None, 9, 9], dtype=pl.Int16),

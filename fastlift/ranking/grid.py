@@ -45,7 +45,7 @@ class Grid:
 
     def _fit(self, sample: Array, cells: int) -> None:
         step = max(len(sample) // cells, 1)
-        self._low, self._high = np.clip(np.sort(sample[[step // 2, -1 - step // 2]]), -_HUGE, _HUGE)
+        self._low, self._high = _range_of(np.sort(sample[[step // 2, -1 - step // 2]]), sample)
         margin = max((self._high - self._low) * 2.0**-100, 1e-300)
         self._above = max(self._high + margin, np.nextafter(self._high, np.inf))
         self._below = min(self._low - margin, np.nextafter(self._low, -np.inf))
@@ -81,3 +81,13 @@ class Grid:
         bits >>= _DROPPED_BITS
         bits -= self._first_bucket
         return bits
+
+
+def _range_of(ends: Array, sample: Array) -> tuple[float, float]:
+    """Without a far-off code such as -9999 at either end, which would squeeze the real scores together."""
+    low, high = ends.clip(-_HUGE, _HUGE)
+    inner = sample[(low < sample) & (sample < high)]
+    if not len(inner):
+        return low, high
+    reach = inner[0] - inner[-1]
+    return inner[-1] if inner[-1] - low > reach else low, inner[0] if high - inner[0] > reach else high

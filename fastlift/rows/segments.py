@@ -40,14 +40,26 @@ class Key:
             return pl.when(values == 0).then(values.abs()).otherwise(values).fill_nan(None)
         if self.untyped:
             values = values.str.strip_chars().replace("", None)
+        if self.period and self.dtype == pl.Datetime:
+            return values.dt.date()
+        if self.period and is_text(self.dtype):
+            values = values.cast(pl.String).str.strip_chars().str.head(11)  # without the time of day
         # Cast in the query, where Polars takes the codes straight from a Parquet file's dictionary.
-        return values.cast(pl.Categorical) if self.dtype == pl.String and not self.period else values
+        return values.cast(pl.Categorical) if self.dtype == pl.String else values
 
     def clean(self, values: pl.Series) -> pl.Series:
-        if self.period:
-            dates = values.dt.date() if values.dtype.is_temporal() else to_dates(values, self.column)
-            return dates.dt.truncate(_PERIODS[self.period])
-        return values
+        if not self.period:
+            return values
+        # Each day is parsed and truncated once, not once per row.
+        codes = values.to_physical()
+        low: Any = codes.min()
+        high: Any = codes.max()
+        if values.dtype == pl.Date and low is not None and high - low < len(values):
+            days = pl.Series(np.arange(low, high + 1, dtype=np.int32)).cast(pl.Date)
+            return days.dt.truncate(_PERIODS[self.period]).gather(codes - low).alias(values.name)
+        days = values.unique()
+        starts = (days if days.dtype == pl.Date else to_dates(days, self.column)).dt.truncate(_PERIODS[self.period])
+        return codes.replace_strict(days.to_physical(), starts, return_dtype=pl.Date)
 
 
 def resolve_keys(specs: tuple[str, ...], source: Source) -> list[Key]:
@@ -104,6 +116,11 @@ class SegmentIndex:
     def _tokens(self, values: pl.Series) -> Array:
         """An integer for each value."""
         dtype = values.dtype
+        if dtype.is_float():
+            # Their low bits are often all 0, so the high ones are folded in, reversibly.
+            bits = values.cast(pl.Float64).fill_null(np.nan).to_numpy().view(np.uint64)
+            folded = bits ^ (bits >> 32)
+            return (folded ^ (folded >> 16)).view(np.int64)
         is_whole = dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)
         if not (is_whole or dtype.is_temporal() or isinstance(dtype, pl.Boolean | pl.Enum | pl.Categorical)):
             values = values.cast(pl.String).cast(pl.Categorical)
