@@ -96,7 +96,7 @@ class LocalEngine:
     def _scan(self, step: str, work: Callable[[Iterator[pl.DataFrame]], T]) -> list[T]:
         if self._tickets is not None:
             return self._share(self._watched(step, map(self._spill.frame, self._tickets)), work, self._threads)
-        batches = self._watched(step, stream(self._query))
+        batches = self._watched(step, stream(self._plan.with_codes(self._query)))
         return self._share(batches, lambda rows: work(map(self._plan.clean, rows)), self._threads_beside_polars)
 
     def _set_aside(self) -> None:
@@ -185,4 +185,5 @@ def _until_none(take: Callable[[], Item | None]) -> Iterator[Item]:
 def stream(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
     """Batches of about BATCH_ROWS. Polars' own are taken as they come if they fit, which spares a copy."""
     for rows in regroup(query.collect_batches(maintain_order=False), limits.BATCH_ROWS // 2):
-        yield from rows.iter_slices(-(-rows.height // max(rows.height // limits.BATCH_ROWS, 1)))
+        pieces = rows.height // limits.BATCH_ROWS
+        yield from rows.iter_slices(-(-rows.height // pieces)) if pieces > 1 else [rows]

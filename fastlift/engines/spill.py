@@ -99,7 +99,7 @@ def regroup(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]
         held.append(frame)
         count += frame.height
         if count >= max(rows, 1):
-            yield pl.concat(held)
+            yield pl.concat(held) if len(held) > 1 else frame
             held, count = [], 0
     if count:
         yield pl.concat(held)

@@ -102,7 +102,9 @@ class Counter:
         self.reader.findings.merge(other.reader.findings)
         theirs = other.reader.segments
         if theirs.count or not self.reader.plan.keys:
-            codes = self.reader.segments.encode(theirs.keys) if theirs.count else np.zeros(1, dtype=np.intp)
+            codes = (
+                self.reader.segments.encode(theirs.keys.get_columns()) if theirs.count else np.zeros(1, dtype=np.intp)
+            )
             self._make_room()
             self.left_out[codes] += other.left_out[: len(codes)]
             for table, their_table in zip(self.tables, other.tables, strict=True):

@@ -18,6 +18,7 @@ from fastlift.sources.source import Source, column
 from fastlift.text import quoted
 
 FACTORS = ("count", "weight", "exposure", "amount")
+CODE = "_code"
 
 
 @dataclass(frozen=True)
@@ -65,18 +66,22 @@ class RowPlan:
         picked += [pl.struct(pl.selectors.by_name(carried)).alias("row")] if carried else []
         return (self.where.apply(rows) if self.where else rows).select(picked)
 
+    def with_codes(self, query: pl.LazyFrame) -> pl.LazyFrame:
+        """Have Polars' threads unpack text keys' codes. They hold only while their batch is in memory."""
+        names = [name for name, key in zip(self.key_names, self.keys, strict=True) if key.is_categorical]
+        return query.with_columns(pl.col(name).to_physical().alias(name + CODE) for name in names)
+
     def clean(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """Parse and compact a batch from `query`."""
-        columns = {values.name: values for values in self.parse_numbers(batch)}
-        for name, key in zip(self.key_names, self.keys, strict=True):
-            columns[name] = key.clean(columns[name])
-        return pl.DataFrame(columns)
+        """Parse the numbers and dates of a batch from `query`."""
+        batch = self.parse_numbers(batch)
+        periods = [key.periods(batch[name]) for name, key in zip(self.key_names, self.keys, strict=True) if key.period]
+        return batch.with_columns(periods) if periods else batch
 
     def parse_numbers(self, batch: pl.DataFrame) -> pl.DataFrame:
         parsed = [
-            to_numbers(values, number.decimal_mark, number.name, number.flag)
-            for values in batch
-            if (number := self.numbers.get(values.name)) and is_text(values.dtype)
+            to_numbers(batch[role], number.decimal_mark, number.name, number.flag)
+            for role, number in self.numbers.items()
+            if is_text(number.dtype) and role in batch
         ]
         return batch.with_columns(parsed) if parsed else batch
 

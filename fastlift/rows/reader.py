@@ -10,7 +10,7 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
 from fastlift.rows.outcomes import MATCHED
-from fastlift.rows.plan import RowPlan
+from fastlift.rows.plan import CODE, RowPlan
 from fastlift.rows.segments import SegmentIndex
 from fastlift.text import exact, quoted
 
@@ -58,7 +58,7 @@ class BatchReader:
         gaps: dict[str, Array] = {}
         is_row: Array | None = None
         for role in plan.numbers:
-            values = numbers[role] = rows[role].cast(pl.Float64).to_numpy()
+            values = numbers[role] = rows.get_column(role).cast(pl.Float64).to_numpy()
             lowest = values.min(initial=np.inf)
             if np.isnan(lowest):
                 gaps[role] = np.isnan(values)
@@ -106,7 +106,8 @@ class BatchReader:
     def _read_segments(self, rows: pl.DataFrame) -> Array:
         if not self.plan.keys or not rows.height:
             return np.zeros(rows.height, dtype=np.intp)
-        codes = self.segments.encode(pl.DataFrame([rows[name] for name in self.plan.key_names]))
+        keys = [rows.get_column(name) for name in self.plan.key_names]
+        codes = self.segments.encode(keys, [rows.get_column(key.name + CODE, default=key) for key in keys])
         if self._segment_limit is not None and self.segments.count > self._segment_limit:
             raise source_changed()
         return codes

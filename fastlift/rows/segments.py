@@ -47,10 +47,13 @@ class Key:
         # Cast in the query, where Polars takes the codes straight from a Parquet file's dictionary.
         return values.cast(pl.Categorical) if self.dtype == pl.String else values
 
-    def clean(self, values: pl.Series) -> pl.Series:
-        if not self.period:
-            return values
-        # Each day is parsed and truncated once, not once per row.
+    @property
+    def is_categorical(self) -> bool:
+        return self.dtype in (pl.String, pl.Categorical) and not self.period
+
+    def periods(self, values: pl.Series) -> pl.Series:
+        """The first day of each value's period. Each day is worked out once, not once per row."""
+        assert self.period
         codes = values.to_physical()
         low: Any = codes.min()
         high: Any = codes.max()
@@ -90,18 +93,20 @@ class SegmentIndex:
         self._categories: dict[str, pl.Series] = {}
         self.count = 0
         if known is not None and known.height:
-            self.encode(known)
+            self.encode(known.get_columns())
 
-    def encode(self, keys: pl.DataFrame) -> Array:
+    def encode(self, keys: list[pl.Series], stand_ins: list[pl.Series] | None = None) -> Array:
+        """`stand_ins` are the keys, or their physical values where those are at hand."""
         if not self._books:
-            self._books = [_Codebook() for _ in keys.columns]
-            self._pair_books = [_Codebook() for _ in keys.columns[1:]]
-        codes, *others = (book.encode(self._tokens(key)) for book, key in zip(self._books, keys, strict=True))
+            self._books = [_Codebook() for _ in keys]
+            self._pair_books = [_Codebook() for _ in keys[1:]]
+        tokens = map(self._tokens, stand_ins or keys)
+        codes, *others = (book.encode(own) for book, own in zip(self._books, tokens, strict=True))
         for book, other in zip(self._pair_books, others, strict=True):
             codes = book.encode(codes * _PAIR_STEP + other)
         last = (self._pair_books or self._books)[-1]
         if last.count > self.count:
-            self._found.append(keys[last.newest_rows])
+            self._found.append(pl.DataFrame(keys)[last.newest_rows])
             self.count = last.count
         return codes
 
@@ -126,10 +131,10 @@ class SegmentIndex:
             values = values.cast(pl.String).cast(pl.Categorical)
             # Polars renumbers its categories once nothing refers to them.
             self._categories.setdefault(values.name, values.head(1))
-        tokens = values.to_physical()
+        tokens = values if is_whole else values.to_physical()
         if tokens.has_nulls():
             tokens = tokens.cast(pl.Int64, wrap_numerical=True).fill_null(_NULL_TOKEN)
-        return tokens.to_numpy().astype(np.int64, copy=False)
+        return tokens.to_numpy()
 
 
 class _Codebook:
@@ -147,10 +152,11 @@ class _Codebook:
         return len(self._tokens)
 
     def encode(self, tokens: Array) -> Array:
+        if self._gapless and len(tokens) and int(tokens.min()) in self._gapless and int(tokens.max()) in self._gapless:
+            return self._table.take(tokens.astype(np.intp, copy=False))
+        tokens = tokens.astype(np.int64, copy=False)
         if not self.count and len(tokens):
             self._learn(tokens, np.sort(np.unique(tokens, return_index=True)[1]))
-        if self._gapless and len(tokens) and int(tokens.min()) in self._gapless and int(tokens.max()) in self._gapless:
-            return self._table.take(tokens)
         codes = self._table.take(tokens & (len(self._table) - 1))
         missed = np.flatnonzero(self._tokens.take(codes) != tokens)
         if len(missed):
