@@ -22,6 +22,7 @@ SCORES = {
     "negative": lambda r: r.choice([r.gauss(-2, 3), 0.0, -0.0]),
     "infinite": lambda r: r.choice([float("inf"), -float("inf"), r.random(), r.random(), r.random()]),
     "near one": lambda r: 1 - r.random() ** 9 * 1e-9,
+    "clumps": lambda r: r.randint(0, 4) + r.random() * 1e-9,
     "wide": lambda r: r.choice([-1, 1]) * 10 ** r.uniform(-200, 200),
     "float32": lambda r: float(np.float32(round(r.random(), 2))),
     "integer": lambda r: r.randint(300, 340),

@@ -14,7 +14,8 @@ class Grid:
 
     A score's *odds* within the sample's range, (high - score) / (score - low), stretch both ends of that
     range, where real scores crowd. The leading bits of the odds index a table of cells. A score that many
-    rows share gets a cell of its own, which never needs sorting.
+    rows share gets a cell of its own, which never needs sorting. Where scores crowd into a few buckets, as
+    when each segment has a narrow range of its own, those buckets are split again.
     """
 
     def __init__(self, sample: Array, cells: int) -> None:
@@ -23,6 +24,7 @@ class Grid:
         self.only_score = np.full(1, np.nan)  # per cell: its single score, or NaN
         self._middle = np.zeros(1)  # per cell: the share of the sample above its middle
         self._tie: Array | None = None
+        self._zoom: _Zoom | None = None
         if len(sample):
             self._fit(sample, cells)
 
@@ -49,13 +51,19 @@ class Grid:
         margin = max((self._high - self._low) * 2.0**-100, 1e-300)
         self._above = max(self._high + margin, np.nextafter(self._high, np.inf))
         self._below = min(self._low - margin, np.nextafter(self._low, -np.inf))
+        ends = np.array([self._high, self._low])
         self._first_bucket = 0
-        self._first_bucket, last_bucket = self._bucket(np.array([self._high, self._low]))
+        self._first_bucket = self._bucket(ends)[0]
+        edges = Runs(sample[::step].clip(self._low, self._high)).values
+        crowds = Runs(self._bucket(edges)).lengths
+        if crowds[crowds > 1 + cells / 256].sum() > cells / 10:
+            scores = np.concatenate([ends[:1], sample.clip(self._low, self._high), ends[1:]])
+            self._zoom = _Zoom(scores, self._bucket(scores))
 
         blocks = Runs(sample)
         heavy = np.flatnonzero(blocks.lengths >= max(len(sample) * _HEAVY_TIE, 3))
         ties = blocks.values[heavy[np.argsort(blocks.lengths[heavy])]]
-        starts = np.unique(self._bucket(np.concatenate([[self._high, self._low], sample[::step], ties])))
+        starts = np.unique(self._bucket(np.concatenate([ends, edges, ties])))
         tie = np.full(len(starts), np.nan)
         tie[starts.searchsorted(self._bucket(ties))] = ties  # of two in one bucket, the heavier is written last
 
@@ -63,7 +71,7 @@ class Grid:
         widths = np.where(np.isnan(tie), 1, 3)
         first_cell = np.cumsum(widths) - widths
         self.count = int(widths.sum())
-        lengths = np.diff(starts, append=last_bucket - self._first_bucket + 1)
+        lengths = np.diff(starts, append=starts[-1] + 1)
         self._table = np.repeat(first_cell.astype(np.uint16), lengths)
         self.only_score = np.full(self.count, np.nan)
         self.only_score[first_cell[widths == 3] + 1] = tie[widths == 3]
@@ -80,7 +88,26 @@ class Grid:
         bits: Array = odds.view(np.int64)
         bits >>= _DROPPED_BITS
         bits -= self._first_bucket
-        return bits
+        return bits if self._zoom is None else self._zoom.split(scores, bits)
+
+
+class _Zoom:
+    """Splits each bucket evenly between its best and worst sampled score, into as many as it has samples."""
+
+    def __init__(self, sample: Array, buckets: Array) -> None:
+        runs = Runs(buckets)
+        self._run = np.repeat(np.arange(len(runs.first)), np.diff(runs.values, append=buckets[-1] + 1))
+        self._first, self._top, self._bottom = runs.first, sample[runs.first], sample[runs.last]
+        self._scale = (runs.lengths - 1) / np.maximum(self._top - self._bottom, 1e-300)
+
+    def split(self, scores: Array, buckets: Array) -> Array:
+        run = self._run.take(buckets, mode="clip")
+        top = self._top.take(run)
+        top -= np.minimum(np.fmax(scores, self._bottom.take(run)), top)
+        top *= self._scale.take(run)
+        split: Array = top.astype(np.intp)
+        split += self._first.take(run)
+        return split
 
 
 def _range_of(ends: Array, sample: Array) -> tuple[float, float]:

@@ -1,0 +1,25 @@
+"""Cells must keep the scores' order, and stay small, or the second pass sorts too many rows."""
+
+import numpy as np
+import pytest
+
+from fastlift.ranking.grid import Grid
+
+ROWS = 300_000
+SCORES = {
+    "uniform": lambda r: r.random(ROWS),
+    "near one": lambda r: 1 - r.random(ROWS) ** 4 * 1e-6,
+    "a far-off code": lambda r: np.where(r.random(ROWS) < 0.02, -9999, r.random(ROWS)),
+    "narrow clumps": lambda r: r.integers(0, 20, ROWS) + r.beta(1, 9, ROWS) * 1e-3,
+    "tiny clumps": lambda r: (r.integers(-3, 4, ROWS) + r.random(ROWS) * 1e-7) * 1e-200,
+}
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_cells_are_small_and_in_order(kind):
+    scores = SCORES[kind](np.random.default_rng(0))
+    grid = Grid(scores[:60_000], 4096)
+    ranked = np.sort([np.inf, 1e300, *scores, -1e300, -np.inf])[::-1]
+    cells = grid.locate(ranked).astype(int)
+    assert np.diff(cells).min() >= 0
+    assert np.bincount(cells, minlength=grid.count)[np.isnan(grid.only_score)].max() < ROWS / 200
