@@ -1,9 +1,13 @@
 """Cells must keep the scores' order, and stay small, or the second pass sorts too many rows."""
 
 import numpy as np
+import polars as pl
 import pytest
 
+from fastlift.engines.inputs import open_input
+from fastlift.options import Options
 from fastlift.ranking.grid import Grid
+from fastlift.rows.plan import RowPlan
 
 ROWS = 300_000
 SCORES = {
@@ -23,3 +27,11 @@ def test_cells_are_small_and_in_order(kind):
     cells = grid.locate(ranked).astype(int)
     assert np.diff(cells).min() >= 0
     assert np.bincount(cells, minlength=grid.count)[np.isnan(grid.only_score)].max() < ROWS / 200
+
+
+def test_rows_that_repeat_give_a_varied_sample(set_limits):
+    set_limits(BATCH_ROWS=1000, SAMPLE_ROWS=16)
+    rows = pl.DataFrame({"score": np.tile(np.linspace(0, 1, 1000), 200), "label": 1}).rechunk()
+    with open_input(rows, Options.parse({"where": "label = 1"})) as opened:
+        _, sample = opened.engine(RowPlan(opened.source, opened.options), []).survey()
+    assert sample.n_unique() > 100

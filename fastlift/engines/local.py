@@ -1,5 +1,6 @@
 """Polars streams the rows, and a few threads work through its batches."""
 
+import random
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -35,6 +36,7 @@ class LocalEngine:
         self._source_rows, self._carried = rows, carried
         self._query, self._whole_query = plan.query(rows), plan.query(rows, carried)
         self._tickets: list[Ticket] | None = None
+        self._random = random.Random(0)
         # Once glibc has freed a large block, it stops returning each batch's scratch arrays to the system.
         np.empty(_SCRATCH_BYTES, dtype=np.uint8)
         self._samples: list[pl.DataFrame] = []
@@ -104,7 +106,7 @@ class LocalEngine:
 
         def work(batches: Iterator[pl.DataFrame]) -> list[tuple[Ticket, int, pl.DataFrame]]:
             return [
-                (self._spill.put(batch), batch.height, _thinned(batch[self._scores], 1 + batch.height // 2048))
+                (self._spill.put(batch), batch.height, self._thinned(batch[self._scores], 1 + batch.height // 2048))
                 for batch in map(self._plan.clean, batches)
             ]
 
@@ -134,7 +136,11 @@ class LocalEngine:
         assert self._rows is not None
         stride = 1 + self._rows // (limits.SAMPLE_ROWS * (16 if self._plan.where else 1))
         batches = self._watched("Sampling", stream(self._query.select(self._scores)))
-        return [self._plan.parse_numbers(_thinned(batch, stride)) for batch in batches]
+        return [self._plan.parse_numbers(self._thinned(batch, stride)) for batch in batches]
+
+    def _thinned(self, rows: pl.DataFrame, stride: int) -> pl.DataFrame:
+        """From a random start, or batches that repeat one another would all give the same few scores."""
+        return rows[np.arange(self._random.randrange(stride), rows.height, stride)]
 
     def _watched(self, step: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         watch = progress.watcher.get()
@@ -171,10 +177,6 @@ class LocalEngine:
                 return [future.result() for future in [pool.submit(run) for _ in range(threads)]]
             finally:
                 stopping.set()
-
-
-def _thinned(rows: pl.DataFrame, stride: int) -> pl.DataFrame:
-    return rows[np.arange(0, rows.height, stride)]
 
 
 def _until_none(take: Callable[[], Item | None]) -> Iterator[Item]:
