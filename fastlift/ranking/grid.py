@@ -15,7 +15,7 @@ class Grid:
     A score's *odds* within the sample's range, (high - score) / (score - low), stretch both ends of that
     range, where real scores crowd. The leading bits of the odds index a table of cells. A score that many
     rows share gets a cell of its own, which never needs sorting. Where scores crowd into a few buckets, as
-    when each segment has a narrow range of its own, those buckets are split again.
+    when each segment has a narrow range of its own, every bucket is split again.
     """
 
     def __init__(self, sample: Array, cells: int) -> None:
@@ -71,8 +71,7 @@ class Grid:
         widths = np.where(np.isnan(tie), 1, 3)
         first_cell = np.cumsum(widths) - widths
         self.count = int(widths.sum())
-        lengths = np.diff(starts, append=starts[-1] + 1)
-        self._table = np.repeat(first_cell.astype(np.uint16), lengths)
+        self._table = _per_bucket(starts, first_cell.astype(np.uint16))
         self.only_score = np.full(self.count, np.nan)
         self.only_score[first_cell[widths == 3] + 1] = tie[widths == 3]
         self._tie = np.repeat(tie, widths) if len(ties) else None
@@ -96,7 +95,7 @@ class _Zoom:
 
     def __init__(self, sample: Array, buckets: Array) -> None:
         runs = Runs(buckets)
-        self._run = np.repeat(np.arange(len(runs.first)), np.diff(runs.values, append=buckets[-1] + 1))
+        self._run = _per_bucket(runs.values, np.arange(len(runs.values)))
         self._first, self._top, self._bottom = runs.first, sample[runs.first], sample[runs.last]
         self._scale = (runs.lengths - 1) / np.maximum(self._top - self._bottom, 1e-300)
 
@@ -108,6 +107,11 @@ class _Zoom:
         split: Array = top.astype(np.intp)
         split += self._first.take(run)
         return split
+
+
+def _per_bucket(starts: Array, values: Array) -> Array:
+    """A look-up table in which each value holds from its starting bucket up to the next one's."""
+    return np.repeat(values, np.diff(starts, append=starts[-1] + 1))
 
 
 def _range_of(ends: Array, sample: Array) -> tuple[float, float]:
