@@ -1,6 +1,6 @@
 """NumPy helpers for arrays that hold many groups, one after another."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +15,35 @@ def changes(values: Array) -> Array:
     return changed
 
 
+def sums_from(values: Array, first: Array) -> Array:
+    """Along the last axis, the sum from each index in `first` up to the next."""
+    if values.ndim > 1:  # NumPy lets other threads run only while it goes along a flat array
+        return np.stack([sums_from(own, first) for own in values])
+    return np.add.reduceat(values, first)
+
+
 class Runs:
     """The runs of equal values in a sorted array, such as each group's intervals."""
 
-    def __init__(self, values: Array) -> None:
-        self.first = np.flatnonzero(changes(values))
+    def __init__(self, values: Array, within: Array | None = None) -> None:
+        """A run also ends where `within` changes."""
+        self.first = np.flatnonzero(changes(values) if within is None else changes(values) | changes(within))
         self.last = np.append(self.first[1:], len(values)) - 1
         self.lengths = self.last - self.first + 1
         self.values = values[self.first]
+
+    @classmethod
+    def of_lengths(cls, values: Array, lengths: Array) -> Self:
+        runs = cls.__new__(cls)
+        runs.values, runs.lengths, runs.last = values, lengths, np.cumsum(lengths) - 1
+        runs.first = runs.last - lengths + 1
+        return runs
 
     def spread(self, per_run: Array) -> Array:
         return np.repeat(per_run, self.lengths, axis=-1)
 
     def sum(self, values: Array) -> Array:
-        return np.add.reduceat(values, self.first, axis=-1)
+        return sums_from(values, self.first)
 
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.first, axis=-1)
@@ -40,7 +55,8 @@ class Runs:
         added back, or a small group that follows a huge one would lose its digits.
         """
         running = np.zeros_like(values)
-        np.cumsum(values[..., :-1], axis=-1, out=running[..., 1:])
+        for side in np.ndindex(values.shape[:-1]):
+            np.cumsum(values[side][:-1], out=running[side][1:])
         if len(self.first) == 1:
             return running
         before: Array = running - self.spread(running[..., self.first])

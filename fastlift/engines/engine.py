@@ -1,9 +1,13 @@
 """All that ranking asks of the machinery that scans rows."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol, Self, TypeVar
 
 import polars as pl
+
+from fastlift.arrays import Array
 
 
 class Accumulator(Protocol):
@@ -14,10 +18,25 @@ class Accumulator(Protocol):
 
 A = TypeVar("A", bound=Accumulator)
 
+
+@dataclass(frozen=True)
+class Parcels:
+    """Rows for consecutive parts, in one array. They can be written at once, however many parts there are."""
+
+    rows: Array
+    first_part: int
+    ends: list[int]
+
+    def __iter__(self) -> Iterator[tuple[int, slice]]:
+        """Each part that gets any rows, and which."""
+        bounds = enumerate(pairwise([0, *self.ends]), self.first_part)
+        return ((part, slice(start, end)) for part, (start, end) in bounds if end > start)
+
+
 RESULT = -1  # the address of the caller
 Message = tuple[int, Any]  # a part's number and an array or frame for it; or RESULT, and anything that pickles
-Route = Callable[[Iterator[pl.DataFrame]], Iterable[Message]]
-Reduce = Callable[[int, Iterator[Any]], Iterable[Message]]
+Route = Callable[[Iterator[pl.DataFrame]], Iterable[Message | Parcels]]
+Reduce = Callable[[int, Iterator[Any]], Iterable[Message | Parcels]]
 
 
 class Engine(Protocol):

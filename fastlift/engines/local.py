@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from fastlift import limits, progress
-from fastlift.engines.engine import RESULT, A, Message, Reduce, Route
-from fastlift.engines.spill import Spill, Ticket
+from fastlift.engines.engine import RESULT, A, Message, Parcels, Reduce, Route
+from fastlift.engines.spill import Spill, Ticket, sliced
 from fastlift.engines.threads import share, thread_count
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.source import Query, Source, regroup
@@ -62,12 +62,16 @@ class LocalEngine:
         parts: dict[int, list[Ticket]] = defaultdict(list)
         with Spill() as spill:
 
-            def deliver(messages: Iterable[Message]) -> None:
-                for part, content in messages:
-                    if part == RESULT:
-                        results.append(content)
+            def deliver(messages: Iterable[Message | Parcels]) -> None:
+                for message in messages:
+                    if isinstance(message, Parcels):
+                        ticket = spill.put(message.rows)
+                        for part, own in message:
+                            parts[part].append(sliced(ticket, own))
+                    elif message[0] == RESULT:
+                        results.append(message[1])
                     else:
-                        parts[part].append(spill.put(content))
+                        parts[message[0]].append(spill.put(message[1]))
 
             def work(numbers: Iterator[int]) -> None:
                 for part in numbers:

@@ -58,6 +58,15 @@ class Spill:
         return pl.read_ipc(content) if dtype is None else np.frombuffer(content, dtype)
 
 
+def sliced(ticket: Ticket, rows: slice) -> Ticket:
+    """The ticket for some rows of an array."""
+    if not isinstance(ticket, tuple):
+        return ticket[rows]
+    file, offset, _, dtype = ticket
+    assert dtype is not None
+    return file, offset + rows.start * dtype.itemsize, (rows.stop - rows.start) * dtype.itemsize, dtype
+
+
 def sort_frames(frames: Iterable[pl.DataFrame], by: list[str], most_bytes: int) -> Iterator[pl.DataFrame]:
     """Sort any number of rows, about `most_bytes` at a time, and yield them in order."""
     with Spill(budget=0) as spill:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fastlift.arrays import Array, GroupedSearch, Runs, ratio
+from fastlift.arrays import Array, GroupedSearch, Runs, ratio, sums_from
 from fastlift.ranking.marks import Objective, lowest_equal
 from fastlift.ranking.sums import ROWS, SIZE, Product, Sums
 from fastlift.ranking.tally import Tally
@@ -102,7 +102,7 @@ class Curve:
         has_whole = starts.interval + 1 < ends.interval
 
         def add(values: Array) -> Array:
-            whole = np.add.reduceat(values, bounds, axis=1)[:, ::2].reshape(2, *has_whole.shape)
+            whole = sums_from(values, bounds)[:, ::2].reshape(2, *has_whole.shape)
             parts = values.take(starts.interval, axis=1) * start_share + values.take(ends.interval, axis=1) * end_share
             return np.asarray(np.where(has_whole, whole, 0) + parts)
 

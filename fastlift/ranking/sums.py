@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlift.arrays import Array, Runs, add_at
+from fastlift.arrays import Array, Runs, add_at, changes
 from fastlift.rows.plan import RowPlan
 
 Product = tuple[str, ...]
@@ -80,11 +80,25 @@ class Layout:
             for product, term in zip(sparse, self.terms(factors, sparse), strict=True):
                 add_at(tables[product], slots, term)
 
-    def sums(self, items: Array, count: int, factors: Factors) -> "Sums":
-        """The sums of the rows of each of `count` items."""
-        arrays = {product: np.zeros(2 * count) for product in self.products}
-        self.add_up(arrays, items + factors["side"] * count, factors)
-        return Sums(self, {product: values.reshape(2, count) for product, values in arrays.items()})
+    def interval_sums(self, starts: Array, first: Array, factors: Factors) -> "Sums":
+        """The sums of consecutive rows, from each that `starts` marks up to the next. `first` are their places."""
+        side, count = factors["side"], len(first)
+        # Rows of one side are added where they lie, so only each stretch of them is sent to its place.
+        stretches = starts | changes(side)
+        if np.count_nonzero(stretches) == count:
+            slots = np.arange(count)
+        else:
+            first = np.flatnonzero(stretches)
+            slots = np.cumsum(starts.take(first)) - 1
+        slots += side.take(first) * count
+        arrays = {}
+        for product, term in zip(self.products, self.terms(factors), strict=True):
+            if term is None:
+                term = np.diff(first, append=len(side))
+            elif len(first) < len(side):
+                term = np.add.reduceat(term, first)
+            arrays[product] = np.bincount(slots, term, 2 * count).reshape(2, count)
+        return Sums(self, arrays)
 
 
 def row_factors(score: Array, side: Array, factors: Factors, *, is_finite: bool = False) -> Factors:

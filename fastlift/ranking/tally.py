@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fastlift.arrays import Array
+from fastlift.arrays import Array, sums_from
 from fastlift.ranking.sums import Sums
 
 POOLED = 0  # the group of all rows; segments are groups 1, 2, ...
@@ -43,7 +43,7 @@ class Tally:
     def merged(self, first: Array) -> "Tally":
         """Join the intervals from each index in `first` up to the next."""
         last = np.append(first[1:], len(self)) - 1
-        sums = self.sums.map(lambda values: np.add.reduceat(values, first, axis=1))
+        sums = self.sums.map(lambda values: sums_from(values, first))
         return Tally(self.group.take(first), self.top.take(first), self.bottom.take(last), sums)
 
     def of_groups(self, groups: slice) -> "Tally":

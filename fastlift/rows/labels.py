@@ -13,14 +13,14 @@ import polars as pl
 from fastlift import limits
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
-from fastlift.rows.numbers import MISSING_WORDS
+from fastlift.rows.numbers import MISSING_WORDS, as_array
 from fastlift.rows.value_index import ValueIndex
 from fastlift.text import counted, listed, one_of, quoted
 
 USUAL_POSITIVES = {"1", "yes", "y"}
 _USUAL_NEGATIVES = {"0", "-1", "no", "n"}
 _MISSING, _OTHER = -1, 0  # the classes that are asked for are 1, 2, ...
-_NATIVE_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+_MAY_BE_BITS = (pl.Boolean, pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 _NUMBER = r"[+-]?\d+([.,]\d*)?(e[+-]?\d{1,2})?"
 
 
@@ -119,12 +119,14 @@ class LabelReader:
         """Which rows are of each class that is asked for, and which (if any) have no label."""
         label = self._label
         sides = range(1, 1 + (len(label.given) if label.flag == "--classes" else 1))
-        if counts is None and (bits := _as_bits(labels)) is not None:
+        if counts is None and (found := _as_bits(labels)) is not None:
+            bits, is_missing = found
             ones = int(np.count_nonzero(bits))
             values = (False, True) if labels.dtype == pl.Boolean else (0, 1)
-            self._count(values, [len(bits) - ones, ones])
+            self._count(values, [len(bits) - ones - labels.null_count(), ones])
             zero, one = map(label.number_of, values)
-            return [bits if one == side != zero else np.where(bits, one == side, zero == side) for side in sides], None
+            own = [bits if one == side != zero else np.where(bits, one == side, zero == side) for side in sides]
+            return own if is_missing is None else [is_of_class > is_missing for is_of_class in own], is_missing
         codes = self._index.encode([labels])
         if self._index.count > len(self._values):
             self._values = self._index.keys.to_series().head(4 * limits.MAX_LABELS).to_list()
@@ -150,11 +152,15 @@ def are_usual(classes: set[str]) -> bool:
     return bool(classes) and classes <= USUAL_POSITIVES | _USUAL_NEGATIVES
 
 
-def _as_bits(labels: pl.Series) -> Array | None:
-    """A column of 0 and 1, which is far cheaper to recognise by its maximum than by hashing."""
-    if labels.has_nulls() or not (labels.dtype == pl.Boolean or labels.dtype in _NATIVE_INTEGERS) or not len(labels):
+def _as_bits(labels: pl.Series) -> tuple[Array, Array | None] | None:
+    """The ones and the nulls of a column of 0 and 1, which is far cheaper to recognise than to hash."""
+    if type(labels.dtype) not in _MAY_BE_BITS or not len(labels):
         return None
-    values = labels.to_numpy()
-    if values.view(f"u{values.itemsize}").max() > 1:
-        return None
-    return values.view(bool) if values.itemsize == 1 else values.astype(bool)
+    if not (nulls := labels.null_count()):
+        values = as_array(labels)
+        if values.view(f"u{values.itemsize}").max() > 1:
+            return None
+        return values.view(bool) if values.itemsize == 1 else values.astype(bool), None
+    values = as_array((labels.cast(pl.UInt8) if labels.dtype == pl.Boolean else labels).fill_null(2))
+    is_missing = values.view(f"u{values.itemsize}") > 1
+    return (values == 1, is_missing) if np.count_nonzero(is_missing) == nulls else None

@@ -1,9 +1,11 @@
-"""Numbers that arrive as text."""
+"""Columns as arrays of numbers, also where they arrive as text."""
 
 import re
 
+import numpy as np
 import polars as pl
 
+from fastlift.arrays import Array
 from fastlift.errors import FastliftError
 from fastlift.text import quoted
 
@@ -95,3 +97,14 @@ def _proven_mark(values: pl.Series) -> str | None:
         if text.str.contains(rf"^-?[\d{other}]*[{mark}]\d+([eE].*)?$|^-?\d+([{other}]\d{{3}}){{2,}}$").any():
             return mark
     return None
+
+
+def as_array(values: pl.Series) -> Array:
+    """Polars would join the chunks itself, but holding Python's lock."""
+    return values.rechunk().to_numpy()
+
+
+def as_floats(values: pl.Series) -> Array:
+    """A null becomes NaN."""
+    values = values if values.dtype == pl.Float64 else values.cast(pl.Float64)
+    return as_array(values.fill_null(np.nan) if values.has_nulls() else values)

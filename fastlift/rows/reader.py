@@ -1,7 +1,9 @@
 """Turn cleaned batches into checked arrays, counting the rows that are left out."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -10,12 +12,14 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
 from fastlift.rows.labels import LabelReader, Seen
+from fastlift.rows.numbers import as_floats
 from fastlift.rows.outcomes import KEY
 from fastlift.rows.plan import CODE, RowPlan
 from fastlift.rows.scores import needs_position
 from fastlift.rows.value_index import ValueIndex
 from fastlift.text import counted, exact, quoted
 
+PLACE = "place"  # a row number, which tells afterwards which rows were kept
 _MAY_BE_NEGATIVE = ("amount", "target")
 
 
@@ -28,14 +32,30 @@ class Batch:
     sides: list[Array]  # per model
     factors: dict[str, Array]  # count, weight, exposure, amount and outcome, as far as the run has them
     left_out: Array  # the segment of each row that lacks a value
-    kept: Array | None = None  # which of the given rows these are, unless they are all
+    places: Array | None = None  # the column PLACE, if the rows had one
     is_finite: bool = True  # every score is
 
     def take(self, rows: Array) -> "Batch":
-        factors = {role: values.take(rows) for role, values in self.factors.items()}
-        scores, sides = ([values.take(rows) for values in own] for own in (self.scores, self.sides))
-        kept = rows if self.kept is None else self.kept.take(rows)
-        return Batch(self.segment.take(rows), scores, sides, factors, self.left_out, kept, self.is_finite)
+        return self._map(lambda values: values.take(rows))
+
+    def without(self, rows: Array) -> "Batch":
+        """The last rows move into the gaps, which spares moving all the others. `rows` ascend."""
+        count = len(self.segment) - len(rows)
+        gaps, last = np.split(rows, [rows.searchsorted(count)])
+        fillers = np.delete(np.arange(count, len(self.segment)), last - count)
+
+        def closed_up(values: Array) -> Array:
+            kept = values[:count].copy()
+            kept[gaps] = values.take(fillers)
+            return kept
+
+        return self._map(closed_up)
+
+    def _map(self, change: Callable[[Array], Array]) -> "Batch":
+        factors = {role: change(values) for role, values in self.factors.items()}
+        scores, sides = (list(map(change, own)) for own in (self.scores, self.sides))
+        places = None if self.places is None else change(self.places)
+        return Batch(change(self.segment), scores, sides, factors, self.left_out, places, self.is_finite)
 
 
 class NoOutcomesError(FastliftError):
@@ -92,8 +112,7 @@ class BatchReader:
         plan, counts = self.plan, self.findings.counts
         numbers, gaps, is_row, is_finite = self._read_numbers(rows)
         if is_row is not None:
-            batch, kept = self.read(rows.filter(is_row)), np.flatnonzero(is_row)
-            return replace(batch, kept=kept if batch.kept is None else kept[batch.kept])
+            return self.read(rows.filter(is_row))
         factors = {role: numbers[role] for role in plan.factors if role != "target"}
         sides = self._read_outcomes(rows, numbers, gaps, factors)
         if "amount" in gaps:
@@ -105,18 +124,20 @@ class BatchReader:
             factors |= {"first": scores[0], "second": scores[1]}
         counts["read"] += rows.height
         counts["counted"] += _counted(numbers, np.s_[:], rows.height)
-        is_left_out = self._count_left_out(numbers, gaps)
-        left_out = segment[:0] if is_left_out is None else segment[is_left_out]
+        lacking = self._count_left_out(numbers, gaps)
+        left_out = segment.take(lacking)
         is_finite = is_finite and len(scores) == len(plan.scores)
-        batch = Batch(segment, scores, [sides[own.outcome] for own in plan.models], factors, left_out, None, is_finite)
-        return batch if is_left_out is None else batch.take(np.flatnonzero(~is_left_out))
+        places = rows.get_column(PLACE).to_numpy() if PLACE in rows else None
+        batch = Batch(
+            segment, scores, [sides[own.outcome] for own in plan.models], factors, left_out, places, is_finite
+        )
+        return batch.without(lacking) if len(lacking) else batch
 
     def _read_numbers(self, rows: pl.DataFrame) -> tuple[dict[str, Array], dict[str, Array], Array | None, bool]:
         """The numbers, their gaps, which rows weigh anything (if some do not), and whether all are finite."""
         numbers, gaps, is_row, is_finite = {}, {}, None, True
         for role in self.plan.numbers:
-            given = rows.get_column(role)
-            values = numbers[role] = (given if given.dtype == pl.Float64 else given.cast(pl.Float64)).to_numpy()
+            values = numbers[role] = as_floats(rows.get_column(role))
             lowest, highest = values.min(initial=np.inf), values.max(initial=-np.inf)
             if np.isnan(lowest):
                 gaps[role] = np.isnan(values)
@@ -189,27 +210,29 @@ class BatchReader:
 
     def _read_segments(self, rows: pl.DataFrame) -> Array:
         if not self.plan.keys or not rows.height:
-            return np.zeros(rows.height, dtype=np.intp)
+            return np.zeros(rows.height, dtype=np.uint32)
         keys = [rows.get_column(name) for name in self.plan.key_names]
         codes = self.segments.encode(keys, [rows.get_column(key.name + CODE, default=key) for key in keys])
         if self._segment_limit is not None and self.segments.count > self._segment_limit:
             raise source_changed()
         return codes
 
-    def _count_left_out(self, numbers: dict[str, Array], gaps: dict[str, Array]) -> Array | None:
+    def _count_left_out(self, numbers: dict[str, Array], gaps: dict[str, Array]) -> Array:
+        """Returns the rows that lack a value."""
         if not gaps:
-            return None
+            return np.zeros(0, dtype=np.intp)
         counts = self.findings.counts
         for role, is_gap in gaps.items():
             self._count_gaps(role, is_gap)
-        is_counted: Array | bool = False  # a row that lacks both is one without a score
+        is_counted = None  # a row that lacks both is one without a score
         for kind, roles in (("score", ("score",)), ("label", ("label", "target"))):
             if found := [is_gap for role, is_gap in gaps.items() if role.startswith(roles)]:
-                is_counted = lacks = np.logical_or.reduce(found) > is_counted
+                lacks = reduce(np.logical_or, found)
+                is_counted = lacks = lacks if is_counted is None else lacks > is_counted
                 counts[f"without_{kind}"] += _counted(numbers, lacks, int(np.count_nonzero(lacks)))
-        is_left_out: Array = np.logical_or.reduce(list(gaps.values()))
-        counts["left_out"] += int(np.count_nonzero(is_left_out))
-        return is_left_out
+        lacking = np.flatnonzero(reduce(np.logical_or, gaps.values()))
+        counts["left_out"] += len(lacking)
+        return lacking
 
     def _count_gaps(self, role: str, is_gap: Array) -> None:
         count = int(np.count_nonzero(is_gap))

@@ -6,10 +6,14 @@ import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array
+from fastlift.rows.numbers import as_array
 
 _NULL_TOKEN = -(2**63) + 0x5BD1E995
-# Above any code, so that pairs stay distinct, with low bits that scatter them over a table.
-_PAIR_STEP = 2**40 + 0x9E3779B1
+_UNKNOWN = 2**32 - 1
+_MOST_DIRECT = 2**21  # tokens up to this each get their own place in the table
+# A pair's token is small while the later key has few values. The second step lies above any such token, with
+# low bits that scatter pairs over a table.
+_NEAR_STEP, _FAR_STEP = 131, 2**40 + 0x9E3779B1
 
 
 class ValueIndex:
@@ -31,8 +35,11 @@ class ValueIndex:
             self._pair_books = [_Codebook() for _ in keys[1:]]
         tokens = map(self._tokens, stand_ins or keys)
         codes, *others = (book.encode(own) for book, own in zip(self._books, tokens, strict=True))
-        for book, other in zip(self._pair_books, others, strict=True):
-            codes = book.encode(codes * _PAIR_STEP + other)
+        for book, own, other in zip(self._pair_books, self._books[1:], others, strict=True):
+            pairs = codes * _NEAR_STEP + other
+            if own.count > _NEAR_STEP:
+                pairs = pairs + (other // _NEAR_STEP).astype(np.int64) * _FAR_STEP
+            codes = book.encode(pairs)
         last = (self._pair_books or self._books)[-1]
         if last.count > self.count:
             self._found.append(pl.DataFrame(keys)[last.newest_rows])
@@ -64,7 +71,8 @@ class ValueIndex:
         tokens = values if is_whole else values.to_physical()
         if tokens.has_nulls():
             tokens = tokens.cast(pl.Int64, wrap_numerical=True).fill_null(_NULL_TOKEN)
-        return tokens.to_numpy()
+        found = as_array(tokens)
+        return found.view(np.int64) if found.dtype == np.uint64 else found
 
 
 class _Codebook:
@@ -72,9 +80,9 @@ class _Codebook:
 
     def __init__(self) -> None:
         self._tokens = np.empty(0, dtype=np.int64)
-        self._order = np.empty(0, dtype=np.intp)
-        self._table = np.zeros(1, dtype=np.intp)
-        self._gapless = range(0)  # tokens that are all known, and each in its own place in the table
+        self._order = np.empty(0, dtype=np.uint32)
+        self._table = np.full(1, _UNKNOWN, dtype=np.uint32)
+        self._is_direct = False  # each known token is its own place in the table
         self.newest_rows = np.empty(0, dtype=np.intp)
 
     @property
@@ -82,13 +90,15 @@ class _Codebook:
         return len(self._tokens)
 
     def encode(self, tokens: Array) -> Array:
-        if self._gapless and len(tokens) and int(tokens.min()) in self._gapless and int(tokens.max()) in self._gapless:
-            return self._table.take(tokens, mode="clip")
+        if self._is_direct and len(tokens) and (tokens.dtype.kind == "u" or tokens.min() >= 0):
+            codes = self._table.take(tokens, mode="clip")  # its last place is free
+            if codes.max() != _UNKNOWN:
+                return codes
         tokens = tokens.astype(np.int64, copy=False)
         if not self.count and len(tokens):
             self._learn(tokens, np.sort(np.unique(tokens, return_index=True)[1]))
         codes = self._table.take(tokens & (len(self._table) - 1))
-        missed = np.flatnonzero(self._tokens.take(codes) != tokens)
+        missed = np.flatnonzero(self._tokens.take(codes, mode="clip") != tokens)
         if len(missed):
             distinct, first, inverse = np.unique(tokens[missed], return_index=True, return_inverse=True)
             new = np.sort(missed[first[self._tokens[self._search(distinct)] != distinct]])
@@ -103,8 +113,9 @@ class _Codebook:
     def _learn(self, tokens: Array, rows: Array) -> None:
         self.newest_rows = rows
         self._tokens = np.append(self._tokens, tokens[rows])
-        self._order = self._tokens.argsort()
-        self._table = np.zeros(max(2**14, 1 << (4 * self.count).bit_length()), dtype=np.intp)
-        self._table[self._tokens & (len(self._table) - 1)] = np.arange(self.count)
+        self._order = self._tokens.argsort(kind="stable").astype(np.uint32)
         low, high = self._tokens[self._order[[0, -1]]].tolist()
-        self._gapless = range(low, high + 1) if 0 <= low <= high < min(low + self.count, len(self._table)) else range(0)
+        self._is_direct = 0 <= low <= high < _MOST_DIRECT
+        size = high + 1 if self._is_direct else max(2**13, 4 * self.count)
+        self._table = np.full(1 << size.bit_length(), _UNKNOWN, dtype=np.uint32)
+        self._table[self._tokens & (len(self._table) - 1)] = np.arange(self.count)

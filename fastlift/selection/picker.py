@@ -10,7 +10,7 @@ from fastlift import limits
 from fastlift.arrays import Array, changes
 from fastlift.engines.spill import Spill, sort_frames
 from fastlift.rows.plan import RowPlan
-from fastlift.rows.reader import BatchReader
+from fastlift.rows.reader import PLACE, BatchReader
 from fastlift.sources.source import column
 
 _ORDER = ["group", "minus_score", "lot", "row_hash"]
@@ -33,11 +33,12 @@ class Picker:
         """The rows at or above their group's cut-off, from cleaned batches that carry `row`."""
         reader = BatchReader(self.plan, self.keys)
         for rows in batches:
-            batch = reader.read(rows)
+            batch = reader.read(rows.drop("row").with_row_index(PLACE))
             group = np.zeros_like(batch.segment) if self.is_pooled else batch.segment + 1
             picked = np.flatnonzero(batch.scores[0] >= self.cutoffs.take(group))
             if len(picked):
-                row = rows["row"].gather(picked if batch.kept is None else batch.kept[picked])
+                assert batch.places is not None
+                row = rows["row"].gather(batch.places[picked])
                 row_hash = _hash_rows(row.struct.unnest())
                 ids = row.struct.unnest().select(column(name).cast(pl.String) for name in self.id_columns)
                 lot = ids.to_series().hash() if ids.width == 1 else _hash_rows(ids) if ids.width else row_hash

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import polars as pl
 
+from fastlift import limits
 from fastlift.errors import FastliftError, UnavailableError, source_changed
 from fastlift.notes import Note
 from fastlift.sources.files import File
@@ -88,7 +89,9 @@ class Source:
         for part in self.parts:
             with self._explaining_errors(part, [*carried, *columns]):
                 for frame in self._frames(part, columns, carried, is_wide=bool(carried) and not keeps_few):
-                    yield from query(frame).collect_batches(maintain_order=False)
+                    yield from query(frame).collect_batches(
+                        chunk_size=None if carried else limits.BATCH_ROWS, maintain_order=False
+                    )
 
     def collect(
         self, columns: Sequence[str], query: Query, carried: Sequence[str] = (), *, most: int | None = None

@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from fastlift.engines.engine import RESULT, A, Message, Reduce, Route
+from fastlift.engines.engine import RESULT, A, Message, Parcels, Reduce, Route
 from fastlift.errors import FastliftError
 
 Batches = Iterator[pa.RecordBatch]
@@ -45,7 +45,7 @@ class SparkEngine:
         return merged(collect(relay(counted, lambda batches: [(0, merged(map(itemgetter(1), received(batches))))])))
 
     def shuffle(self, step: str, route: Route, reduce: Reduce, rounds: int = 1) -> list[Any]:
-        def reduce_parts(batches: Batches) -> Iterator[Message]:
+        def reduce_parts(batches: Batches) -> Iterator[Message | Parcels]:
             for part, messages in groupby(received(batches), itemgetter(0)):
                 contents = map(itemgetter(1), messages)
                 yield from ((part, own) for own in contents) if part == RESULT else reduce(part, contents)
@@ -66,14 +66,17 @@ def received(batches: Iterable[pa.RecordBatch]) -> Iterator[Message]:
             yield _opened(part, content.as_buffer())
 
 
-def relay(frame: DataFrame, work: Callable[[Batches], Iterable[Message]]) -> DataFrame:
+def relay(frame: DataFrame, work: Callable[[Batches], Iterable[Message | Parcels]]) -> DataFrame:
     def packed(part: int, value: Any) -> pa.RecordBatch:
         return pa.record_batch({"part": [part], "content": [pickle.dumps(value, pickle.HIGHEST_PROTOCOL)]})
 
     def task(batches: Iterable[pa.RecordBatch]) -> Batches:
         try:
             for message in work(iter(batches)):
-                yield packed(*message)
+                if isinstance(message, Parcels):
+                    yield from (packed(part, message.rows[own]) for part, own in message)
+                else:
+                    yield packed(*message)
         except FastliftError as error:
             yield packed(_FAILURE, error)
 

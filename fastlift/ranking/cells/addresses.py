@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from fastlift.arrays import Array, changes
-from fastlift.engines.engine import Message
+from fastlift.engines.engine import Parcels
 from fastlift.errors import source_changed
 from fastlift.ranking.cells.open_cells import OpenCells
 from fastlift.ranking.cells.sorting import Rows, split_by
 
 _RADIX = 256  # with no more parts than this, one byte numbers them
-_MOST_CELLS = 2**15  # in a part
+_MOST_CELLS = 2**15  # in a part, so that tags tell them apart
 
 
 @dataclass(frozen=True)
 class Addresses:
-    """Where one model's rows go. A row's `tag` is twice the number of its open cell, plus its side."""
+    """Where one model's rows go. A row's `tag` is twice the number of its open cell, plus its side, in 16 bits."""
 
     cells: OpenCells
     segments: int
@@ -35,7 +35,7 @@ class Addresses:
         starts = changes((np.cumsum(lines) - lines) // part_rows) | (lines > part_rows)
         starts[1:] |= lines[:-1] > part_rows
         starts[::_MOST_CELLS] = True
-        buffer_rows = int(np.clip(lines.sum() / 500, most_rows / 5, 4 * most_rows))
+        buffer_rows = int(np.clip(lines.sum() / 200, most_rows / 5, 4 * most_rows))
         return cls(cells, segments, first_part, np.append(np.flatnonzero(starts), len(lines)), buffer_rows)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -54,7 +54,8 @@ class Addresses:
             places = [(place.take(near), first) for place, first in places]
         for place, first in places:
             rows = np.flatnonzero(is_open[first:].take(place))
-            yield rows if near is None else near.take(rows), self._cell_of_slot[first:].take(place.take(rows))
+            cells = self._cell_of_slot[first:].take(place if len(rows) == len(place) else place.take(rows))
+            yield rows if near is None else near.take(rows), cells
 
     def cells_at(self, slots: Array) -> Array:
         """-1 where a slot is closed."""
@@ -66,9 +67,13 @@ class Addresses:
             raise source_changed()
         return cells
 
-    def send(self, rows: Rows) -> Iterator[Message]:
-        for part, own in split_by(self._part_of_cell.take(rows["tag"] >> 1), rows):
-            yield self.first_part + part, own
+    def tagged(self, cell: Array, columns: Rows) -> Rows:
+        tag = cell.astype(np.uint16) << 1
+        tag |= columns.pop("side")
+        return {"part": self._part_of_cell.take(cell), "tag": tag, **columns}
+
+    def send(self, tagged: Rows) -> Parcels:
+        return split_by(tagged.pop("part"), tagged, self.first_part)
 
     @cached_property
     def _cell_of_slot(self) -> Array:

@@ -92,7 +92,7 @@ class _CellTable:
         # The sides lie apart, so that a rare one takes no room in the processor's cache.
         slot = segment * (2 * len(self._starts))
         slot += factors["side"] * np.uint16(len(self._starts)) + cell
-        self._add_up(self._sums, slot, factors)
+        self._add_up(self._sums, slot.astype(np.intp), factors)
 
     def make_room(self, segments: int, halvings: int = 0) -> None:
         room = self._sums.shape[1]

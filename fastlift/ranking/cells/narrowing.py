@@ -16,7 +16,7 @@ _ROUNDING = 1e-12  # of a running sum over a whole part
 
 @dataclass(frozen=True)
 class SortedRows:
-    cell: Array  # among the model's open cells
+    cells: Runs  # among the model's open cells
     score: Array
     factors: Factors
 
@@ -27,12 +27,12 @@ class Intervals:
 
     tally: Tally  # its `group` is the cell
     is_marked: Array
-    of_row: Array
+    lengths: Array  # in rows
 
 
 def find_intervals(cells: OpenCells, rows: SortedRows, start: Sums, negative_weight: float) -> Intervals:
     """`start` has the running sums at the first row of each cell among the rows."""
-    runs, marks = Runs(rows.cell), cells.marks
+    runs, marks = rows.cells, cells.marks
     is_block = changes(rows.score)
     is_block[runs.first] = True
     blocks = None if is_block.all() else np.flatnonzero(is_block)
@@ -52,12 +52,13 @@ def find_intervals(cells: OpenCells, rows: SortedRows, start: Sums, negative_wei
         starts[runs.first] = True
     first = np.flatnonzero(starts)
     lengths = np.diff(first, append=len(starts))
-    of_row = np.repeat(np.arange(len(first)), lengths)
-    sums = cells.totals.layout.sums(of_row, len(first), rows.factors).reweighted(negative_weight)
+    sums = cells.totals.layout.interval_sums(starts, first, rows.factors).reweighted(negative_weight)
     is_marked = np.zeros(len(first), dtype=bool)
-    is_marked[of_row.take(marked)] = True
-    tally = Tally(rows.cell.take(first), rows.score.take(first), rows.score.take(first + lengths - 1), sums)
-    return Intervals(tally, is_marked, of_row)
+    is_marked[first.searchsorted(marked, side="right") - 1] = True
+    cell = np.repeat(runs.values, np.diff(first.searchsorted(runs.first), append=len(first)))
+    return Intervals(
+        Tally(cell, rows.score.take(first), rows.score.take(first + lengths - 1), sums), is_marked, lengths
+    )
 
 
 def narrow(cells: OpenCells, intervals: Intervals, start: Sums) -> tuple[Piece, dict[str, Linear]]:

@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 
 from fastlift import limits
-from fastlift.arrays import Array, Runs, changes
-from fastlift.engines.engine import RESULT, Engine, Message
+from fastlift.arrays import Array, Runs
+from fastlift.engines.engine import RESULT, Engine, Message, Parcels
 from fastlift.engines.spill import Spill, Ticket
 from fastlift.engines.threads import thread_count
 from fastlift.errors import source_changed
@@ -88,20 +88,19 @@ class _Job:
         self._journeys = {model: sorted(b for a, b in pairs if a == model) for model in starting}
         self.rounds = 1 + max(map(len, self._journeys.values()), default=0)
 
-    def route(self, batches: Iterator[pl.DataFrame]) -> Iterator[Message]:
+    def route(self, batches: Iterator[pl.DataFrame]) -> Iterator[Message | Parcels]:
         reader = BatchReader(self._groups.plan, self._groups.keys)
         held: dict[int, list[Rows]] = {model: [] for model in self._journeys}
         for batch in map(reader.read, batches):
             for model, chunks in held.items():
                 chunks += self._picked(model, batch)
                 if sum(len(rows["tag"]) for rows in chunks) * len(held) > self._addresses[model].buffer_rows:
-                    yield from self._addresses[model].send(concat(chunks))
+                    yield self._addresses[model].send(concat(chunks))
                     chunks.clear()
-        for model, chunks in held.items():
-            yield from self._addresses[model].send(concat(chunks)) if chunks else ()
+        yield from (self._addresses[model].send(concat(chunks)) for model, chunks in held.items() if chunks)
         yield RESULT, np.array([reader.findings.counts[name] for name in ("read", "left_out")])
 
-    def reduce(self, part: int, chunks: Iterator[Array]) -> Iterator[Message]:
+    def reduce(self, part: int, chunks: Iterator[Array]) -> Iterator[Message | Parcels]:
         model, addresses = next(item for item in reversed(self._addresses.items()) if item[1].first_part <= part)
         cells, own = addresses.cells, np.arange(*addresses.bounds[part - addresses.first_part :][:2])
         pieces: list[Piece] = []
@@ -111,12 +110,12 @@ class _Job:
             whole: list[Ticket] = [] if is_huge else list(chunks)
             for pile, is_tie in in_piles(chunks, self._most_rows, spill) if is_huge else [(whole, False)]:
                 if is_tie:
-                    found, visits = self._reduce_tie(cells, pile, spill, start)
+                    found, visits = self._reduce_tie(cells, pile, spill, own, start)
                 else:
                     found, visits = self._reduce_rows(cells, unpack(list(map(spill.get, pile))), own, start)
                 piece = found.piece
-                for rows, of_row in visits:
-                    piece, placed = self._placed(model, replace(found, piece=piece), rows, of_row, "")
+                for rows, lengths in visits:
+                    piece, placed = self._placed(model, replace(found, piece=piece), rows, lengths, "")
                     if model in self._riders:
                         placed |= self._ride(model, rows, pieces)
                     yield from self._passed_on(model, rows, placed)
@@ -142,93 +141,102 @@ class _Job:
         columns = {"score": batch.scores[model], "side": batch.sides[model], **batch.factors, **later}
         if model in self._riders:
             columns["segment"] = batch.segment.astype(np.min_scalar_type(self._groups.count))
-        for rows, cell in self._addresses[model].pick(batch.segment, batch.scores[model]):
+        addresses = self._addresses[model]
+        for rows, cell in addresses.pick(batch.segment, batch.scores[model]):
             if len(rows):
                 is_all = len(rows) == len(batch.segment)
-                yield _tagged(cell, {name: values if is_all else values.take(rows) for name, values in columns.items()})
+                yield addresses.tagged(cell, {name: own if is_all else own.take(rows) for name, own in columns.items()})
 
     def _reduce_rows(self, cells: OpenCells, rows: Rows, own: Array, start: Sums) -> tuple[_Reduced, "_Visits"]:
         group = None  # within one group, the scores are in cell order already
         if cells.group[own[0]] != cells.group[own[-1]]:
-            group = (cells.group[own] - cells.group[own[0]]).take((rows["tag"] >> 1) - int(own[0]))
+            group = (cells.group[own] - cells.group[own[0]]).take(_place_in_part(rows["tag"], own))
         order = rank_order(group, rows["score"])
-        ranked = _untagged({name: rows.pop(name).take(order) for name in list(rows)})
-        if np.count_nonzero(changes(ranked.cell)) != len(own):
+        ranked = _untagged({name: rows.pop(name).take(order) for name in list(rows)}, own)
+        if len(ranked.cells.first) != len(own):
             raise source_changed()
         intervals = find_intervals(cells, ranked, start, self._groups.negative_weight)
-        return _Reduced.of(cells, intervals, start), [(ranked, intervals.of_row)]
+        return _Reduced.of(cells, intervals, start), [(ranked, intervals.lengths)]
 
     def _reduce_tie(
-        self, cells: OpenCells, pile: list[Ticket], spill: Spill, start: Sums
+        self, cells: OpenCells, pile: list[Ticket], spill: Spill, own: Array, start: Sums
     ) -> tuple[_Reduced, "_Visits"]:
         """Rows of one score are read a chunk at a time: once for their sums, and again to pass them on."""
 
         def chunks() -> Iterator[SortedRows]:
-            return (_untagged(unpack([spill.get(ticket)])) for ticket in pile)
+            return (_untagged(unpack([spill.get(ticket)]), own) for ticket in pile)
 
         first = np.zeros(1, dtype=np.intp)
         parts = [find_intervals(cells, rows, start, self._groups.negative_weight).tally for rows in chunks()]
         tie = Intervals(Tally.concat(parts).merged(first), np.ones(1, dtype=bool), first)
-        visits = ((rows, np.zeros(len(rows.cell), dtype=np.intp)) for rows in chunks()) if self._pairs else ()
+        visits = ((rows, np.array([len(rows.score)])) for rows in chunks()) if self._pairs else ()
         return _Reduced.of(cells, tie, start), visits
 
     def _ride(self, model: int, pooled: SortedRows, pieces: list[Piece]) -> Rows:
         """Add the segments' piece of the pooled group's sorted rows. Returns the rows' placements in it."""
         riders, segment = self._riders[model], pooled.factors["segment"]
         cells, order = riders.cells, segment.argsort(kind="stable")
-        in_grid = self._addresses[model].cells.slot.take(pooled.cell)
-        cell = riders.cells_at(cells.slots.grid.count + cells.slots.among_segments(segment.astype(np.intp), in_grid))
-        order = order if cell.min() >= 0 else order[cell.take(order) >= 0]
+        slots = self._addresses[model].cells.slot.take(pooled.cells.values).astype(np.uint16)
+        in_grid, segments = pooled.cells.spread(slots).take(order), segment.take(order)
+        runs = Runs(in_grid, segments)
+        slots = cells.slots.among_segments(segments.take(runs.first).astype(np.intp), runs.values)
+        cell = riders.cells_at(cells.slots.grid.count + slots)
+        is_open = cell >= 0
+        order = order if is_open.all() else order[runs.spread(is_open)]
         if not len(order):
             return {}
         factors = {name: values.take(order) for name, values in pooled.factors.items() if name != "segment"}
         is_finite = pooled.factors["score"] is pooled.score  # `row_factors` copies the scores only to cap infinities
-        rows = SortedRows(cell.take(order), factors["score"] if is_finite else pooled.score.take(order), factors)
-        start = cells.before.take(rows.cell[changes(rows.cell)])
+        runs = Runs.of_lengths(cell[is_open], runs.lengths[is_open])
+        rows = SortedRows(runs, factors["score"] if is_finite else pooled.score.take(order), factors)
+        start = cells.before.take(runs.values)
         found = _Reduced.of(cells, find_intervals(cells, rows, start, self._groups.negative_weight), start)
         if not np.array_equal(found.lines[1], cells.lines[:, found.lines[0]]):
             raise source_changed()
-        piece, placed = self._placed(model, found, rows, found.intervals.of_row, "/segment")
+        piece, placed = self._placed(model, found, rows, found.intervals.lengths, "/segment")
         pieces.append(piece)
         for name, values in placed.items():  # back in the pooled order
             placed[name] = np.empty(len(segment))
             placed[name][order] = values
         return placed
 
-    def _placed(self, model: int, found: _Reduced, rows: SortedRows, of_row: Array, scope: str) -> tuple[Piece, Rows]:
+    def _placed(self, model: int, found: _Reduced, rows: SortedRows, lengths: Array, scope: str) -> tuple[Piece, Rows]:
         """The piece with its products with earlier models' placements, and the placements that later ones need."""
         piece, factors, layout = found.piece, rows.factors, found.cells.totals.layout
         if model not in self._paired:
             return piece, {}
+        of_row = np.repeat(np.arange(len(lengths)), lengths)
         placed = {name: row_placements(own, of_row, factors, layout) for name, own in found.placements.items()}
         if others := {
             (name, a): factors[f"{name}/{a}{scope}"] for a, b in self._pairs if b == model for name in placed
         }:
             first, weight = piece.groups[0], self._groups.negative_weight
-            group = (found.cells.group - first).take(rows.cell)
+            group = rows.cells.spread(found.cells.group.take(rows.cells.values) - first)
             joint = joint_sums(placed, others, group, piece.groups[-1] - first + 1, factors, layout, weight)
             sums = {name: own[:, piece.groups - first] + piece.rank_sums.get(name, 0) for name, own in joint.items()}
             piece = replace(piece, rank_sums=piece.rank_sums | sums)
         is_needed = any(a == model for a, _ in self._pairs)
         return piece, {f"{name}/{model}{scope}": values for name, values in placed.items() if is_needed}
 
-    def _passed_on(self, model: int, rows: SortedRows, placed: Rows) -> Iterable[Message]:
+    def _passed_on(self, model: int, rows: SortedRows, placed: Rows) -> list[Parcels]:
         later = [int(name.partition("/")[2]) for name in rows.factors if name.startswith("score/")]
         if not later:
-            return ()
+            return []
         columns, addresses = {**rows.factors, **placed}, self._addresses[later[0]]
         columns["score"] = columns.pop(f"score/{later[0]}")
-        group = self._addresses[model].cells.group.take(rows.cell)
-        return addresses.send(_tagged(addresses.cells_of(group, columns["score"]), columns))
+        group = rows.cells.spread(self._addresses[model].cells.group.take(rows.cells.values))
+        return [addresses.send(addresses.tagged(addresses.cells_of(group, columns["score"]), columns))]
 
 
-_Visits = Iterable[tuple[SortedRows, Array]]  # some rows, and the interval of each
+_Visits = Iterable[tuple[SortedRows, Array]]  # some rows, and how many of them each interval has
 
 
-def _tagged(cell: Array, columns: Rows) -> Rows:
-    return {"tag": (cell << 1) | columns.pop("side"), **columns}
+def _place_in_part(tag: Array, cells: Array) -> Array:
+    return (tag - np.uint16(2 * cells[0] % 2**16)) >> 1
 
 
-def _untagged(rows: Rows) -> SortedRows:
+def _untagged(rows: Rows, cells: Array) -> SortedRows:
     tag, score = rows.pop("tag"), rows.pop("score")
-    return SortedRows(tag >> 1, score, row_factors(score, (tag & 1).astype(bool), rows))
+    runs = Runs(_place_in_part(tag, cells))
+    runs.values = cells.take(runs.values)
+    return SortedRows(runs, score, row_factors(score, (tag & 1).astype(bool), rows))

@@ -1,11 +1,11 @@
 """Put a part's rows in rank order. They are worked on as columns, and travel packed in one structured array."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from fastlift.arrays import Array, Runs, changes
+from fastlift.engines.engine import Parcels
 from fastlift.engines.spill import Spill, Ticket
 
 Rows = dict[str, Array]  # a `score`, and whatever rides along
@@ -51,14 +51,14 @@ def _sort_alike(order: Array, keys: Array, score: Array) -> None:
         order[again] = own.take(np.lexsort((-score.take(own), np.cumsum(changes(keys.take(again))))))
 
 
-def split_by(numbers: Array, rows: Rows) -> Iterator[tuple[int, Array]]:
+def split_by(numbers: Array, rows: Rows, first_part: int = 0) -> Parcels:
     """The rows that have each number, packed. NumPy orders small integers by radix."""
     order = numbers.argsort(kind="stable")
     packed = np.empty(len(order), dtype=[(name, values.dtype) for name, values in rows.items()])
     for name, values in rows.items():
         packed[name] = values.take(order)
     ends = numbers.searchsorted(np.arange(int(numbers.max()) + 1, dtype=numbers.dtype), "right", order).tolist()
-    return ((number, packed[start:end]) for number, (start, end) in enumerate(pairwise([0, *ends])) if end > start)
+    return Parcels(packed, first_part, ends)
 
 
 def concat(chunks: Sequence[Rows]) -> Rows:
@@ -92,8 +92,9 @@ def in_piles(chunks: Iterable[Array], most_rows: int, spill: Spill) -> Iterator[
     for chunk in map(spill.get, tickets):
         # Each pivot has a pile to itself, so every pile is smaller than the cell or has one score.
         numbers = pivots.searchsorted(chunk["score"]) + pivots.searchsorted(chunk["score"], side="right")
-        for number, own in split_by(numbers.astype(np.uint8), unpack([chunk])):
-            piles.setdefault(number, []).append(spill.put(own))
+        parcels = split_by(numbers.astype(np.uint8), unpack([chunk]))
+        for number, own in parcels:
+            piles.setdefault(number, []).append(spill.put(parcels.rows[own]))
     for number in sorted(piles, reverse=True):
         yield from in_piles(map(spill.get, piles.pop(number)), most_rows, spill)
 
