@@ -13,6 +13,7 @@ TEXT_BYTES = 4 * 2**20  # of a text file, parsed at once
 ROW_GROUP_BYTES = 96 * 2**20  # select decodes a larger Parquet row group a batch at a time
 SAMPLE_ROWS = 65_536
 PLAIN_ROWS = 30_000  # an input this small is sorted whole
+MANY_NAMES = 30_000  # of segments, in one batch
 MAX_CELLS = 4096  # per group
 CELLS_PER_ROOT = 3.0  # a segment of n rows gets about this many cells per square root of n
 LEAST_CELLS = 80  # with fewer, nearly all would be open, so a segment gets one

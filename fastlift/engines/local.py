@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from fastlift import limits, progress
 from fastlift.engines.engine import RESULT, A, Message, Parcels, Reduce, Route
 from fastlift.engines.spill import Spill, Ticket, sliced
 from fastlift.engines.threads import share, thread_count
-from fastlift.rows.plan import RowPlan
+from fastlift.rows.plan import CODE, RowPlan
 from fastlift.sources.source import Query, Source, regroup
 
 T = TypeVar("T")
@@ -112,7 +112,18 @@ class LocalEngine:
             tickets = self._watched(step, iter(self._tickets), len(self._tickets), lambda _: 1)
             return share(tickets, lambda own: work(map(self._spill.get, own)), self._threads)
         batches = self._stream(step, self._plan.query_with_codes)
-        return share(batches, lambda own: work(map(self._plan.clean, own)), self._threads)
+        first = list(islice(batches, 1))
+        kept: list[Ticket] | None = [] if not self._carried and any(map(_has_many_names, first)) else None
+
+        def cleaned(rows: pl.DataFrame) -> pl.DataFrame:
+            rows = self._plan.clean(rows)
+            if kept is not None:
+                kept.append(self._spill.put(rows.drop(name + CODE for name in self._plan.coded_keys)))
+            return rows
+
+        results = share(chain(first, batches), lambda own: work(map(cleaned, own)), self._threads)
+        self._tickets = kept
+        return results
 
     def _set_aside(self) -> None:
         """Read a source that is slow or unsafe to read twice, once."""
@@ -174,6 +185,11 @@ class LocalEngine:
                 yield item
 
         return watched()
+
+
+def _has_many_names(rows: pl.DataFrame) -> bool:
+    """Then looking the segments' names up again would cost more than setting the rows aside."""
+    return any(values.n_unique() > limits.MANY_NAMES for values in rows if values.name.endswith(CODE))
 
 
 def stream(

@@ -15,7 +15,8 @@ from fastlift.sources.source import regroup
 from fastlift.stores.folders import temporary_file, writing_temporary_files
 
 Item = Array | pl.DataFrame
-Ticket = Item | tuple[IO[bytes], int, int, np.dtype[Any] | None]  # the item itself, or its place in a file
+# The item itself; or its place in a file, and its type or its categorical columns.
+Ticket = Item | tuple[IO[bytes], int, int, np.dtype[Any] | list[pl.Series]]
 
 _PAGES, _PAGES_AT_ONCE = 128, 64
 
@@ -41,21 +42,35 @@ class Spill:
             self._room -= item.estimated_size() if isinstance(item, pl.DataFrame) else item.nbytes
             if self._room >= 0:
                 return item
-        content = item.write_ipc(None).getbuffer() if isinstance(item, pl.DataFrame) else item.view(np.uint8).data
+        content, kind = _frame_bytes(item) if isinstance(item, pl.DataFrame) else (item.view(np.uint8).data, item.dtype)
         if (file := self._files.get(threading.get_ident())) is None:
             file = self._files[threading.get_ident()] = temporary_file()
         with writing_temporary_files():
             offset = file.tell()
             file.write(content)
             file.flush()
-        return file, offset, len(content), None if isinstance(item, pl.DataFrame) else item.dtype
+        return file, offset, len(content), kind
 
     def get(self, ticket: Ticket) -> Any:
         if not isinstance(ticket, tuple):
             return ticket
-        file, offset, size, dtype = ticket
+        file, offset, size, kind = ticket
         content = os.pread(file.fileno(), size, offset)
-        return pl.read_ipc(content) if dtype is None else np.frombuffer(content, dtype)
+        if not isinstance(kind, list):
+            return np.frombuffer(content, kind)
+        rows = pl.read_ipc_stream(content)
+        return _replaced(rows, [rows[own.name].cat.to(own.dtype) for own in kind])
+
+
+def _frame_bytes(rows: pl.DataFrame) -> tuple[memoryview, list[pl.Series]]:
+    """Categories are written as their codes, which hold for as long as a column of them exists, even an empty one."""
+    coded = [values for values in rows if values.dtype == pl.Categorical]
+    plain = _replaced(rows, [values.to_physical() for values in coded])
+    return plain.write_ipc_stream(None).getbuffer(), [values.clear() for values in coded]
+
+
+def _replaced(rows: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
+    return rows.with_columns(columns) if columns else rows
 
 
 def sliced(ticket: Ticket, rows: slice) -> Ticket:
@@ -63,7 +78,7 @@ def sliced(ticket: Ticket, rows: slice) -> Ticket:
     if not isinstance(ticket, tuple):
         return ticket[rows]
     file, offset, _, dtype = ticket
-    assert dtype is not None
+    assert isinstance(dtype, np.dtype)
     return file, offset + rows.start * dtype.itemsize, (rows.stop - rows.start) * dtype.itemsize, dtype
 
 

@@ -61,11 +61,13 @@ class Binning:
         return cls(np.hstack([bin_depths, headline]), bands, keeps_ties, options.rank == "overall" and len(sizes) > 1)
 
     def marks(self, sizes: Array, objectives: Sequence[Objective], statistics: Sequence[Statistic]) -> Marks:
-        half = np.full((len(sizes), 1), 0.5)  # where `status` looks for an inverted ranking
-        depths = _distinct_columns(np.hstack([half, self.depths, *self._window]))
+        given = self.depths[:1] if (self.depths == self.depths[0]).all() else self.depths
+        half = np.full((len(given), 1), 0.5)  # where `status` looks for an inverted ranking
+        depths = _distinct_columns(np.hstack([half, given, *_window(given)]))
+        depths = np.repeat(depths, len(sizes) // len(given), axis=0)
         if self.follows_pooled:
             depths[1:] = 0.5
-        cutoffs = self.bands.cutoffs if self.bands else half[:, :0]
+        cutoffs = self.bands.cutoffs if self.bands else depths[:, :0]
         followed = self.depths[POOLED] * sizes[POOLED] if self.follows_pooled else None
         return Marks(depths * sizes[:, None], cutoffs, objectives, statistics, self.keeps_ties, followed)
 
@@ -94,16 +96,10 @@ class Binning:
         is_pooled = (curve.groups == POOLED) & has_pooled
         return Edges(*(np.where(is_pooled, own, vars(fixed)[name]) for name, own in vars(edges).items()))
 
-    @property
-    def _window(self) -> tuple[Array, Array]:
-        """The rate at a cut is estimated over a window around it."""
-        reach = np.minimum(np.minimum(self.depths, 1 - self.depths) / 2, 0.05)
-        return self.depths - reach, self.depths + reach
-
     def _at_depths(self, curve: Curve) -> Edges:
         totals = curve.totals.size
         cuts = curve.at_sizes(self.depths * totals)
-        low, high = (curve.above(curve.at_sizes(edge * totals), [OUTCOME, SIZE]) for edge in self._window)
+        low, high = (curve.above(curve.at_sizes(edge * totals), [OUTCOME, SIZE]) for edge in _window(self.depths))
         block = curve.tally.sums.only([OUTCOME, SIZE]).take(cuts.interval)
         # A tie wider than the cut's own sampling noise would hold the cut in another sample too.
         is_held = block.size > 2 * np.sqrt(self.depths * (1 - self.depths) * curve.totals.total(SIZE_SQUARES))
@@ -122,6 +118,12 @@ def depth_shares(depths: list[Depth], sizes: Array) -> Array:
     in_rows = np.array([depth.in_rows for depth in depths], dtype=bool)
     shares: Array = np.fmin(ratio(amounts, np.where(in_rows, sizes[:, None], 1)), 1)
     return shares
+
+
+def _window(depths: Array) -> tuple[Array, Array]:
+    """The rate at a cut is estimated over a window around it."""
+    reach = np.minimum(np.minimum(depths, 1 - depths) / 2, 0.05)
+    return depths - reach, depths + reach
 
 
 def _distinct_columns(depths: Array) -> Array:

@@ -19,15 +19,16 @@ class Separation:
     reads = (ROWS,)
 
     def value(self, sums: Sums, totals: Sums) -> Array:
-        return self.upside(sums, totals) - self._share(sums.negatives, totals.negatives, totals.positives)
+        shares = sums[ROWS] / self._wholes(totals)
+        return np.asarray(shares[1] - shares[0])
 
     def upside(self, sums: Sums, totals: Sums) -> Array:
-        return self._share(sums.positives, totals.positives, totals.negatives)
+        return np.asarray(sums.positives / self._wholes(totals)[1])
 
     @staticmethod
-    def _share(part: Array, whole: Array, other_class: Array) -> Array:
-        share: Array = part / np.where((whole > 0) & (other_class > 0), whole, np.inf)
-        return share
+    def _wholes(totals: Sums) -> Array:
+        has_both = (totals.positives > 0) & (totals.negatives > 0)
+        return totals[ROWS] if has_both.all() else np.where(has_both, totals[ROWS], np.inf)
 
 
 class Ks(Measure):

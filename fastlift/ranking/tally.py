@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fastlift.arrays import Array, sums_from
+from fastlift.engines.threads import in_parallel
 from fastlift.ranking.sums import Sums
 
 POOLED = 0  # the group of all rows; segments are groups 1, 2, ...
@@ -32,6 +33,24 @@ class Tally:
             np.concatenate([part.bottom for part in parts]),
             Sums.concat([part.sums for part in parts]),
         )
+
+    @classmethod
+    def interleaved(cls, parts: Sequence["Tally"], keys: Array) -> "Tally":
+        """All the parts' intervals, in the order of their keys. Each is copied once, straight to its place."""
+        count, sums = len(keys), parts[0].sums
+        places = np.empty(count, dtype=np.intp)
+        places[keys.argsort(kind="stable")] = np.arange(count)
+        whole = cls(np.empty(count, np.intp), np.empty(count), np.empty(count), sums.map(lambda _: np.empty((2, count))))
+
+        def copy(placed: tuple[Tally, Array]) -> None:
+            for values, own in zip(whole._columns(), placed[0]._columns(), strict=True):
+                values[placed[1]] = own
+
+        in_parallel(copy, zip(parts, np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=int)), strict=True))
+        return whole
+
+    def _columns(self) -> list[Array]:
+        return [self.group, self.top, self.bottom, *(side for own in self.sums.arrays.values() for side in own)]
 
     def __len__(self) -> int:
         return len(self.group)

@@ -59,6 +59,7 @@ class RowPlan:
         self.score_names = [f"score{place}" for place in range(len(self.scores))]
         self.keys = resolve_keys(options.by, columns, options.time_zone)
         self.key_names = [f"key{place}" for place in range(len(self.keys))]
+        self.coded_keys = [name for name, key in zip(self.key_names, self.keys, strict=True) if key.is_categorical]
         self.labels = _resolve_labels(columns, options, is_proven) if has_outcomes else {}
         self.is_joined = has_outcomes and KEY in source.schema
         self.where = Where(columns, options) if options.where else None
@@ -107,8 +108,7 @@ class RowPlan:
 
     def query_with_codes(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Have Polars' threads unpack text keys' codes. They hold only while their batch is in memory."""
-        names = [name for name, key in zip(self.key_names, self.keys, strict=True) if key.is_categorical]
-        return self.query(rows).with_columns(pl.col(name).to_physical().alias(name + CODE) for name in names)
+        return self.query(rows).with_columns(pl.col(name).to_physical().alias(name + CODE) for name in self.coded_keys)
 
     def clean(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Parse the numbers and dates of a batch from `query`, or of some of its columns."""

@@ -85,6 +85,5 @@ def _following(marks: Marks, pooled: Tally) -> Marks:
 
 
 def _joined(pieces: list[Piece], groups: Groups) -> Tally:
-    slots, tally = np.concatenate([piece.slot for piece in pieces]), Tally.concat([piece.tally for piece in pieces])
-    tally = tally.take(slots.argsort(kind="stable"))
+    tally = Tally.interleaved([piece.tally for piece in pieces], np.concatenate([piece.slot for piece in pieces]))
     return replace(tally, rank_sums=gathered(((piece.groups, piece.rank_sums) for piece in pieces), groups.count))
