@@ -15,6 +15,8 @@ def main() -> None:
     # Imports make most of a run's objects, and looking for garbage among them takes a fifth of a small run.
     gc.set_threshold(1_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing multiplies matrices, and idle threads spin
+    # Each of Polars' memory arenas keeps what it has freed, and by default there are four to a core.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{(os.cpu_count() or 1) // 2 or 1}")
     # NumPy's AVX-512 sort is several times slower than its AVX2 one on AMD's Zen 4.
     if "AuthenticAMD" in _processor():
         os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")

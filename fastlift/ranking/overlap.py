@@ -16,6 +16,8 @@ from fastlift.ranking.sums import Layout, Product, Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.reader import Batch, BatchReader
 
+_BELOW = 2  # the place of a row that a cut leaves
+
 
 def count_overlap(
     engine: Engine, groups: Groups, cutoffs: Mapping[int, Array], pairs: Sequence[Pair], products: Sequence[Product]
@@ -28,7 +30,10 @@ def count_overlap(
     counter = engine.fold("Comparing models", partial(_Overlap, groups, layout, cutoffs, pairs, products))
     if counter.rows_read != groups.findings.counts["read"]:
         raise source_changed()
-    found = (Sums(layout, tables).map(lambda flat: flat.reshape(2, -1, 2, 2)) for tables in counter.tables)
+    found = (
+        Sums(layout, tables).map(lambda flat: flat.reshape(2, -1, 3, 3)[..., :_BELOW, :_BELOW])
+        for tables in counter.tables
+    )
     return [sums.reweighted(groups.negative_weight) for sums in found]
 
 
@@ -43,7 +48,7 @@ class _Overlap:
     ) -> None:
         self._reader, self._layout, self._groups = BatchReader(groups.plan, groups.keys), layout, groups.count
         self._cutoffs, self._pairs = cutoffs, pairs
-        self.tables = [{layout.reduced(product): np.zeros(8 * groups.count) for product in products} for _ in pairs]
+        self.tables = [{layout.reduced(product): np.zeros(18 * groups.count) for product in products} for _ in pairs]
         self.rows_read = 0
 
     def add(self, rows: pl.DataFrame) -> None:
@@ -54,7 +59,7 @@ class _Overlap:
         for model, cutoffs in self._cutoffs.items():
             selected += batch.scores[model] >= np.fmin.reduce(cutoffs)
         batch = batch.take(np.flatnonzero(selected > 1))
-        self._add(batch, np.full(len(batch.segment), POOLED))
+        self._add(batch, np.full(1, POOLED, dtype=np.uint32))
         if self._reader.plan.keys:
             self._add(batch, batch.segment + 1)
 
@@ -65,15 +70,12 @@ class _Overlap:
         self.rows_read += other.rows_read
 
     def _add(self, batch: Batch, group: Array) -> None:
-        cutoffs = {model: own.take(group) for model, own in self._cutoffs.items()}
-        is_in = {model: batch.scores[model] >= own for model, own in cutoffs.items()}
-        is_at = {model: (batch.scores[model] == own).view(np.uint8) for model, own in cutoffs.items()}
+        places = {}
+        for model, cutoffs in self._cutoffs.items():
+            score, cutoff = batch.scores[model], cutoffs.take(group)
+            places[model] = np.uint8(_BELOW) - (score >= cutoff) - (score > cutoff)
         for (first, second), tables in zip(self._pairs, self.tables, strict=True):
-            both = np.flatnonzero(is_in[first] & is_in[second])
-            factors = {
-                name: values.take(both) for name, values in (batch.factors | {"side": batch.sides[first]}).items()
-            }
-            slots = 4 * (group.take(both) + factors["side"] * self._groups) + (2 * is_at[first] + is_at[second]).take(
-                both
-            )
-            self._layout.add_up(tables, slots, factors)
+            side = batch.sides[first]
+            slots = side * np.uint32(9 * self._groups) + (3 * places[first] + places[second])
+            slots += 9 * group
+            self._layout.add_up(tables, slots.astype(np.intp), batch.factors | {"side": side})

@@ -40,13 +40,17 @@ class Tally:
         count, sums = len(keys), parts[0].sums
         places = np.empty(count, dtype=np.intp)
         places[keys.argsort(kind="stable")] = np.arange(count)
-        whole = cls(np.empty(count, np.intp), np.empty(count), np.empty(count), sums.map(lambda _: np.empty((2, count))))
+        whole = cls(
+            np.empty(count, np.intp), np.empty(count), np.empty(count), sums.map(lambda _: np.empty((2, count)))
+        )
 
         def copy(placed: tuple[Tally, Array]) -> None:
             for values, own in zip(whole._columns(), placed[0]._columns(), strict=True):
                 values[placed[1]] = own
 
-        in_parallel(copy, zip(parts, np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=int)), strict=True))
+        in_parallel(
+            copy, zip(parts, np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=int)), strict=True)
+        )
         return whole
 
     def _columns(self) -> list[Array]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -61,7 +61,7 @@ class Label:
     flag: str = "--positive"  # which named them; --classes tells them apart, the others take them together
     is_proven: bool = False  # they occurred in a baseline, so a day without one is no typo
 
-    @property
+    @cached_property
     def wanted(self) -> set[str]:
         return set(map(canonical, self.given)) or USUAL_POSITIVES
 
@@ -114,6 +114,7 @@ class LabelReader:
         self._index = ValueIndex()
         self._values: list[Any] = []
         self._numbers = np.empty(0, dtype=np.int16)
+        self._bit_numbers = label.number_of(0), label.number_of(1)
 
     def read(self, labels: pl.Series, counts: Array | None) -> tuple[list[Array], Array | None]:
         """Which rows are of each class that is asked for, and which (if any) have no label."""
@@ -123,22 +124,22 @@ class LabelReader:
             bits, is_missing = found
             ones = int(np.count_nonzero(bits))
             values = (False, True) if labels.dtype == pl.Boolean else (0, 1)
-            self._count(values, [len(bits) - ones - labels.null_count(), ones])
-            zero, one = map(label.number_of, values)
+            self._count(values, self._bit_numbers, [len(bits) - ones - labels.null_count(), ones])
+            zero, one = self._bit_numbers
             own = [bits if one == side != zero else np.where(bits, one == side, zero == side) for side in sides]
             return own if is_missing is None else [is_of_class > is_missing for is_of_class in own], is_missing
         codes = self._index.encode([labels])
         if self._index.count > len(self._values):
             self._values = self._index.keys.to_series().head(4 * limits.MAX_LABELS).to_list()
             self._numbers = np.array([label.number_of(value) for value in self._values], dtype=np.int16)
-        self._count(self._values, np.bincount(codes, counts, len(self._values)).tolist())
+        self._count(self._values, self._numbers, np.bincount(codes, counts, len(self._values)).tolist())
         numbers = self._numbers.take(codes)
         is_missing = numbers == _MISSING if _MISSING in self._numbers else None
         return [numbers == side for side in sides], is_missing
 
-    def _count(self, values: Any, rows: list[Any]) -> None:
-        for value, count in zip(values, rows, strict=False):
-            if count and self._label.number_of(value) != _MISSING:
+    def _count(self, values: Any, numbers: Any, rows: list[Any]) -> None:
+        for value, number, count in zip(values, numbers, rows, strict=False):
+            if count and number != _MISSING:
                 self._seen.add(value, int(np.ceil(count)))
         if len(self._seen.rows) > limits.MAX_LABELS or len(rows) > len(values):
             raise self._label.too_many(self._seen)

@@ -101,7 +101,7 @@ def _proven_mark(values: pl.Series) -> str | None:
 
 def as_array(values: pl.Series) -> Array:
     """Polars would join the chunks itself, but holding Python's lock."""
-    return values.rechunk().to_numpy()
+    return (values.rechunk() if values.n_chunks() > 1 else values).to_numpy()
 
 
 def as_floats(values: pl.Series) -> Array:

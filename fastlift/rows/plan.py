@@ -73,6 +73,7 @@ class RowPlan:
         self.columns = list(dict.fromkeys(used))
         self._is_text = {name for name in self.columns if source.schema[name] == pl.String}
         self.numbers = self._resolve_numbers(source)
+        self._text_numbers = {role: number for role, number in self.numbers.items() if is_text(number.dtype)}
         self.models = self._resolve_models()
 
     @property
@@ -114,8 +115,8 @@ class RowPlan:
         """Parse the numbers and dates of a batch from `query`, or of some of its columns."""
         parsed = [
             to_numbers(batch[role], number.decimal_mark, number.name, number.flag)
-            for role, number in self.numbers.items()
-            if is_text(number.dtype) and role in batch
+            for role, number in self._text_numbers.items()
+            if role in batch
         ]
         keys = zip(self.key_names, self.keys, strict=True)
         parsed += [key.periods(batch[name]) for name, key in keys if key.period and name in batch]

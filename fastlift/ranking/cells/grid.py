@@ -7,6 +7,7 @@ from fastlift.arrays import Array, Runs
 _DROPPED_BITS = 42  # leaves 10 bits of a double's mantissa: 1,024 buckets to each doubling
 _HUGE = 1e150  # keeps differences and ratios finite
 _HEAVY_TIE = 0.001
+_ZOOMED_BUCKETS = 2**17
 
 
 class Grid:
@@ -15,7 +16,7 @@ class Grid:
     A score's *odds* within the sample's range, (high - score) / (score - low), stretch both ends of that
     range, where real scores crowd. The leading bits of the odds index a table of cells. A score that many
     rows share gets a cell of its own, which never needs sorting. Where scores crowd into a few buckets, as
-    when each segment has a narrow range of its own, every bucket is split again.
+    when each segment has a narrow range of its own, those buckets are split again.
     """
 
     def __init__(self, sample: Array, cells: int) -> None:
@@ -55,10 +56,10 @@ class Grid:
         self._first_bucket = 0
         self._first_bucket = self._bucket(ends)[0]
         edges = Runs(sample[::step].clip(self._low, self._high)).values
-        crowds = Runs(self._bucket(edges)).lengths
-        if crowds[crowds > 1 + cells / 256].sum() > cells / 10:
+        crowds = Runs(self._bucket(edges))
+        if crowds.lengths[crowds.lengths > 1 + cells / 256].sum() > cells / 10:
             scores = np.concatenate([ends[:1], sample.clip(self._low, self._high), ends[1:]])
-            self._zoom = _Zoom(scores, self._bucket(scores))
+            self._zoom = _Zoom(scores, self._bucket(scores), crowds.values[crowds.lengths > 2])
 
         blocks = Runs(sample)
         heavy = np.flatnonzero(blocks.lengths >= max(len(sample) * _HEAVY_TIE, 3))
@@ -82,30 +83,33 @@ class Grid:
         # Every operation here rounds monotonically, so a better score never gets a later bucket.
         clipped = scores.clip(self._low, self._high)
         odds = self._above - clipped
-        clipped -= self._below
-        odds /= clipped
+        odds /= np.subtract(clipped, self._below, out=None if self._zoom else clipped)
         bits: Array = odds.view(np.int64)
         bits >>= _DROPPED_BITS
         bits -= self._first_bucket
-        return bits if self._zoom is None else self._zoom.split(scores, bits)
+        return bits if self._zoom is None else self._zoom.split(clipped, bits)
 
 
 class _Zoom:
-    """Splits each bucket evenly between its best and worst sampled score, into as many as it has samples."""
+    """Splits each crowded bucket evenly, between its best and its worst sampled score."""
 
-    def __init__(self, sample: Array, buckets: Array) -> None:
-        runs = Runs(buckets)
-        self._run = _per_bucket(runs.values, np.arange(len(runs.values)))
-        self._first, self._top, self._bottom = runs.first, sample[runs.first], sample[runs.last]
-        self._scale = (runs.lengths - 1) / np.maximum(self._top - self._bottom, 1e-300)
+    def __init__(self, sample: Array, buckets: Array, crowded: Array) -> None:
+        runs, count = Runs(buckets), buckets[-1] + 1
+        top, bottom = sample[runs.first], sample[runs.last]
+        own = runs.values.searchsorted(crowded)
+        self._steps = _ZOOMED_BUCKETS // len(crowded)
+        self._top, self._scale, widths = np.zeros(count), np.zeros(count), np.ones(count, dtype=np.intp)
+        self._top[crowded], widths[crowded] = top[own], self._steps + 1
+        self._scale[crowded] = self._steps / np.maximum(top[own] - bottom[own], 1e-300)
+        self._first = np.cumsum(widths) - widths
 
-    def split(self, scores: Array, buckets: Array) -> Array:
-        run = self._run.take(buckets, mode="clip")
-        top = self._top.take(run)
-        top -= np.minimum(np.fmax(scores, self._bottom.take(run)), top)
-        top *= self._scale.take(run)
-        split: Array = top.astype(np.intp)
-        split += self._first.take(run)
+    @np.errstate(all="ignore")
+    def split(self, clipped: Array, buckets: Array) -> Array:
+        steps = self._top.take(buckets, mode="clip")
+        steps -= clipped
+        steps *= self._scale.take(buckets, mode="clip")
+        split = self._first.take(buckets, mode="clip")
+        split += steps.clip(0, self._steps, out=steps).astype(np.int32)
         return split
 
 
