@@ -56,7 +56,8 @@ def split_by(numbers: Array, rows: Rows, first_part: int = 0) -> Parcels:
     order = numbers.argsort(kind="stable")
     packed = np.empty(len(order), dtype=[(name, values.dtype) for name, values in rows.items()])
     for name, values in rows.items():
-        packed[name] = values.take(order)
+        packed[name] = values
+    packed = packed.view(f"V{packed.itemsize}").take(order).view(packed.dtype)  # as bytes, not field by field
     ends = numbers.searchsorted(np.arange(int(numbers.max()) + 1, dtype=numbers.dtype), "right", order).tolist()
     return Parcels(packed, first_part, ends)
 
