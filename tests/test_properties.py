@@ -82,10 +82,12 @@ def tiny_limits(seed):
         "CELLS_PER_ROOT": r.choice([0.3, 1, 10]),
         "LEAST_CELLS": r.choice([1, 1, 8]),
         "TABLE_ROWS": r.choice([1, 30, 10_000]),
-        "MAX_CELLS": r.choice([2, 8, 64]),
+        "MAX_CELLS": r.choice([4, 16, 128]),
         "COUNTER_SUMS": r.choice([100, 1000, 100_000]),
         "SORT_ROWS": r.choice([4, 16, 1000]),
         "MEMORY_BYTES": r.choice([0, 2000, 10**6]),
+        "USUAL_SEGMENTS": r.choice([0.5, 0.5, 4]),
+        "MANY_NAMES": r.choice([1, 1000]),
     }
 
 

@@ -17,7 +17,7 @@ import polars as pl
 from fastlift import limits
 from fastlift.arrays import Runs
 from fastlift.engines.engine import Engine
-from fastlift.ranking.cells.counting import CellCounter, Cells
+from fastlift.ranking.cells.counting import CellCounter, Cells, pooled_cell_count
 from fastlift.ranking.cells.grid import Grid
 from fastlift.ranking.cells.open_cells import Piece, split_cells
 from fastlift.ranking.cells.shuffling import sort_open_cells
@@ -42,7 +42,7 @@ def rank_in_cells(
 ) -> tuple[Groups, list[Tally]]:
     sample = sample.gather_every(1 + sample.height // (2 * limits.SAMPLE_ROWS))
     scores = plan.model_scores({values.name: values.cast(pl.Float64).to_numpy() for values in sample})
-    grids = [Grid(own, min(int(limits.CELLS_PER_ROOT * rows**0.5) + 2, limits.MAX_CELLS)) for own in scores]
+    grids = [Grid(own, pooled_cell_count(plan, layouts, rows)) for own in scores]
     groups, cells = _count(engine.fold("Counting", partial(CellCounter, plan, layouts, grids, rows, bins)))
     marks = marks_for(groups)
 

@@ -52,10 +52,28 @@ class Cells:
         return replace(self, slot=self.slot[kept], tally=self.tally.take(kept))
 
 
+def pooled_cell_count(plan: RowPlan, layouts: Sequence[Layout], rows: int) -> int:
+    """Fewer pay off with more than the plain run's two sums, or where all rows get sorted anyway."""
+    is_costly = plan.options.auc or sum(len(own.products) for own in layouts) > 2
+    most = min(limits.MAX_CELLS / (2 if is_costly else 1), _most_cells(layouts) / limits.USUAL_SEGMENTS)
+    return int(min(_cells_for(rows / limits.USUAL_SEGMENTS) + 2, max(most, 1)))
+
+
+def _most_cells(layouts: Sequence[Layout]) -> float:
+    """Of one model's segments together."""
+    sums = max(thread_count(), 2) * sum(2 * len(own.products) for own in layouts)
+    return min(limits.COUNTER_SUMS / sums, limits.COUNTER_CELLS)
+
+
+def _cells_for(rows: float) -> float:
+    """More cells leave fewer rows to sort, but each costs as much as sorting a few rows."""
+    return float(limits.CELLS_PER_ROOT * rows**0.5)
+
+
 class CellCounter:
     def __init__(self, plan: RowPlan, layouts: Sequence[Layout], grids: Sequence[Grid], rows: int, bins: int) -> None:
         self.rows = RowCounter(plan, bins)
-        most_cells = limits.COUNTER_SUMS / (max(thread_count(), 2) * sum(2 * len(own.products) for own in layouts))
+        most_cells = _most_cells(layouts)
         self.tables = [_CellTable(grid, layout, rows, most_cells) for grid, layout in zip(grids, layouts, strict=True)]
 
     def add(self, rows: pl.DataFrame) -> None:
@@ -100,8 +118,7 @@ class _CellTable:
             return
         halvings = max(halvings, self._halvings)
         capacity = room if segments <= room else max(segments, room * 9 // 8)
-        # More cells leave fewer rows to sort, but each costs as much as sorting a few rows.
-        width = min(self._most_cells / capacity, 1.5 * limits.CELLS_PER_ROOT * (self._rows / capacity) ** 0.5)
+        width = min(self._most_cells / capacity, _cells_for(self._rows / capacity))
         while 1 < len(starts := self._grid.coarse_starts(halvings)) > (width if width >= limits.LEAST_CELLS else 1):
             halvings += 1
         if halvings > self._halvings:

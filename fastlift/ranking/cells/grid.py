@@ -4,7 +4,7 @@ import numpy as np
 
 from fastlift.arrays import Array, Runs
 
-_DROPPED_BITS = 42  # leaves 10 bits of a double's mantissa: 1,024 buckets to each doubling
+_DROPPED_BITS = 41  # leaves 11 bits of a double's mantissa: 2,048 buckets to each doubling
 _HUGE = 1e150  # keeps differences and ratios finite
 _HEAVY_TIE = 0.001
 _ZOOMED_BUCKETS = 2**17
