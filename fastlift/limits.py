@@ -24,4 +24,4 @@ SORT_ROWS = 2_000_000  # sorted at once, over all threads
 TABLE_ROWS = 32_768  # of the gains table, worked out at once
 SELECT_BYTES = 96 * 2**20  # of whole rows, sorted at once
 PIECE_BYTES = 128 * 2**20  # of a Parquet file, per Spark task
-MEMORY_BYTES = 96 * 2**20  # set-aside rows beyond this go to a temporary file
+MEMORY_BYTES = 64 * 2**20  # set-aside rows beyond this go to a temporary file

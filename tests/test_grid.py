@@ -15,6 +15,7 @@ SCORES = {
     "near one": lambda r: 1 - r.random(ROWS) ** 4 * 1e-6,
     "a far-off code": lambda r: np.where(r.random(ROWS) < 0.02, -9999, r.random(ROWS)),
     "narrow clumps": lambda r: r.integers(0, 20, ROWS) + r.beta(1, 9, ROWS) * 1e-3,
+    "one large clump among many": lambda r: r.integers(-300, 300, ROWS).clip(0) + r.random(ROWS) * 1e-6,
     "tiny clumps": lambda r: (r.integers(-3, 4, ROWS) + r.random(ROWS) * 1e-7) * 1e-200,
 }
 
@@ -27,6 +28,14 @@ def test_cells_are_small_and_in_order(kind):
     cells = grid.locate(ranked).astype(int)
     assert np.diff(cells).min() >= 0
     assert np.bincount(cells, minlength=grid.count)[np.isnan(grid.only_score)].max() < ROWS / 200
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("cells", [2, 3, 5, 16])
+def test_a_few_cells_are_in_order_too(kind, cells):
+    scores = SCORES[kind](np.random.default_rng(0))[:1000]
+    found = Grid(scores[:20], cells).locate(np.sort([np.inf, *scores, -np.inf])[::-1])
+    assert np.diff(found.astype(int)).min() >= 0
 
 
 def test_rows_that_repeat_give_a_varied_sample(set_limits):

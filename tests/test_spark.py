@@ -127,12 +127,13 @@ def test_the_top_rows_keep_their_timestamps(frame):
     assert top.filter("unix_seconds(at) = id").count() == 10
 
 
-def test_top_rows_that_went_missing_are_an_error(spark, tmp_path):
-    def halved_once_armed(batches):
-        yield from (batch[: len(batch) // 2] if (tmp_path / "armed").exists() else batch for batch in batches)
+@pytest.mark.parametrize("share", [0.5, 0])
+def test_top_rows_that_went_missing_are_an_error(spark, tmp_path, share):
+    def cut_once_armed(batches):
+        yield from (batch[: int(len(batch) * share)] if (tmp_path / "armed").exists() else batch for batch in batches)
 
     rows = spark.range(1000).selectExpr("id", "id % 97 + id / 1000 as score")
-    top = fastlift.select(rows.mapInArrow(halved_once_armed, rows.schema), top="10%")
+    top = fastlift.select(rows.mapInArrow(cut_once_armed, rows.schema), top="10%")
     (tmp_path / "armed").touch()
     with pytest.raises(Exception, match="changed"):
         top.collect()

@@ -13,7 +13,7 @@ from fastlift.api.columns import with_source
 from fastlift.api.result import Result, open_baseline
 from fastlift.engines.inputs import Input, open_input
 from fastlift.engines.local import LocalEngine
-from fastlift.errors import FastliftError, source_changed
+from fastlift.errors import FastliftError
 from fastlift.notes import Note
 from fastlift.options import Location, Names, Options, Selection
 from fastlift.ranking.groups import Groups
@@ -150,14 +150,10 @@ def _select(
         return select_on_spark(engine, picker, names, added)
 
     def frames() -> Iterator[pl.DataFrame]:
-        missing_rows = picker.wanted.sum()
         yield pl.DataFrame(schema={name: schema[name] for name in names} | dict.fromkeys(added.values(), pl.Int64))
         for ranked in picker.ranked(picker.candidates(engine.batches(np.fmin.reduce(picker.cutoffs)))):
-            missing_rows -= ranked.height
             yield with_rank_and_bin(ranked, names, added)
         rows.source.check_unchanged()
-        if missing_rows:
-            raise source_changed()
 
     keeps_text = not rows.source.untyped or (target and table_format(target[1]) == "csv")
     selected = frames() if keeps_text else retyped(frames(), plan.numbers["score0"], ids)

@@ -13,9 +13,9 @@ import polars as pl
 from fastlift import limits, progress
 from fastlift.engines.engine import RESULT, A, Message, Parcels, Reduce, Route
 from fastlift.engines.spill import Spill, Ticket, sliced
-from fastlift.engines.threads import share, thread_count
 from fastlift.rows.plan import CODE, RowPlan
 from fastlift.sources.source import Query, Source, regroup
+from fastlift.threads import share, thread_count
 
 T = TypeVar("T")
 _FEW = 0.06  # of the rows

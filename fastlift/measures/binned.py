@@ -85,7 +85,7 @@ class Binned:
 
     @property
     def has_few_positives(self) -> Array:
-        return np.asarray(self.effective_positives < FEW_POSITIVES * (1 - 1e-9))
+        return are_few(self.effective_positives)
 
     @cached_property
     def effective_rows(self) -> Array:
@@ -94,7 +94,7 @@ class Binned:
     @property
     def is_thin(self) -> Array:
         """Too little for a verdict: few positives, or a few rows that hold nearly all the weight."""
-        return np.asarray(self.has_few_positives | (self.effective_rows < FEW_POSITIVES * (1 - 1e-9)))
+        return np.asarray(self.has_few_positives | are_few(self.effective_rows))
 
     @property
     def has_negative_outcomes(self) -> bool:
@@ -117,3 +117,8 @@ class Binned:
     def as_given(self, scores: Array) -> Array:
         """Ranking turns a `:low` score round."""
         return np.asarray(self.model.sign * scores + 0.0)  # adding 0.0 turns -0.0 into 0.0
+
+
+def are_few(effective: Array) -> Array:
+    """Too few to judge by. Equal weights can leave a whole count a hair short."""
+    return np.asarray(effective < FEW_POSITIVES * (1 - 1e-9))

@@ -32,13 +32,12 @@ class Drift(Measure):
         assert bands
         columns = {"cutoff": np.pad(model.as_given(bands.cutoffs), ((0, 0), (0, 1)), constant_values=np.nan)}
         if bands.baseline_shares is not None:
-            shares = np.diff(model.edges.depth[:, BINS], prepend=0)
-            columns |= {"baseline_share": bands.baseline_shares, "psi": psi_terms(bands.baseline_shares, shares)}
+            columns |= {"baseline_share": bands.baseline_shares, "psi": _psi_of(model, bands.baseline_shares)}
         return columns
 
     def summary(self, model: Binned) -> Columns:
-        terms = self.gains(model).get("psi")
-        return {} if terms is None else {"psi": terms.sum(axis=1, keepdims=True)}
+        then = model.binning.bands.baseline_shares if model.binning.bands else None
+        return {} if then is None else {"psi": _psi_of(model, then).sum(axis=1, keepdims=True)}
 
     def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
         score, (lowest, highest) = model.model.score, score_range(model)
@@ -51,6 +50,10 @@ class Drift(Measure):
             ends = {"lowest": f"{lowest:.4g}", "highest": f"{highest:.4g}"}
             values = {"name": model.name, "cutoffs": joined(list(map(exact, outside))), **ends}
             yield Note("cutoffs_outside", text, values, is_warning=len(outside) == len(met))
+
+
+def _psi_of(model: Binned, then: Array) -> Array:
+    return psi_terms(then, np.diff(model.edges.depth[:, BINS], prepend=0))
 
 
 def psi_terms(then: Array, now: Array) -> Array:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fastlift.arrays import Array, sums_from
-from fastlift.engines.threads import in_parallel
 from fastlift.ranking.sums import Sums
+from fastlift.threads import in_parallel
 
 POOLED = 0  # the group of all rows; segments are groups 1, 2, ...
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array
-from fastlift.measures.binned import FEW_POSITIVES
+from fastlift.measures.binned import are_few
 from fastlift.ranking.tally import POOLED
 from fastlift.report.document import Room
 from fastlift.report.words import Words
@@ -96,7 +96,7 @@ class View:
         positives = self.column(
             "effective_positives" if self.run.has_column("effective_positives") else "positives", series
         )
-        return np.asarray(~(positives >= FEW_POSITIVES * (1 - 1e-9)) | np.isnan(self.column("lift_at", series)))
+        return np.asarray(are_few(positives) | np.isnan(positives + self.column("lift_at", series)))
 
     def featured(self, most: int) -> list[int]:
         """The groups of all segments; past `most`, of the largest and of those that most need a look."""

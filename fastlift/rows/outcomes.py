@@ -17,6 +17,7 @@ from fastlift.rows.columns import INTERNAL, Columns, is_plain
 from fastlift.rows.labels import are_usual, classes_in
 from fastlift.sources.source import Part, Schema, Source, column, regroup
 from fastlift.text import counted, listed, one_of, quoted
+from fastlift.threads import thread_count
 
 KEY = f"{INTERNAL}key"  # in joined rows: the key of the row's outcome, or null
 EVENT = "has_outcome"  # the label, when the outcomes list only the events
@@ -159,7 +160,7 @@ class _JoinedPart(Part):
         needed, carried = ([], own) if is_wide else (own, [])
         batches = regroup(self.scores.batches([*join.scores_id, *needed], carried=carried), limits.BATCH_ROWS)
         # Batches are handed out one at a time, so the joining runs ahead of that.
-        with ThreadPoolExecutor(threads := min(pl.thread_pool_size(), limits.MAX_THREADS)) as pool:
+        with ThreadPoolExecutor(threads := thread_count()) as pool:
             ahead: deque[Future[pl.DataFrame]] = deque()
             for rows in batches:
                 ahead.append(pool.submit(self.outcomes.attach, rows, columns))

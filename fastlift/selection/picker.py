@@ -9,6 +9,7 @@ import polars as pl
 from fastlift import limits
 from fastlift.arrays import Array, changes
 from fastlift.engines.spill import Spill, sort_frames
+from fastlift.errors import source_changed
 from fastlift.rows.plan import RowPlan
 from fastlift.rows.reader import PLACE, BatchReader
 from fastlift.sources.source import column
@@ -45,8 +46,12 @@ class Picker:
                 order = group[picked], 0.0 - batch.scores[0][picked], lot, row_hash
                 yield pl.DataFrame({**dict(zip(_ORDER, order, strict=True)), "row": row})
 
-    def ranked(self, candidates: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """The wanted candidates as `group`, `row`, `rank` and `bin`. Needs all of a group's candidates."""
+    def ranked(self, candidates: Iterable[pl.DataFrame], is_due: Array | bool = True) -> Iterator[pl.DataFrame]:
+        """The wanted candidates as `group`, `row`, `rank` and `bin`. Needs all of a group's candidates.
+
+        `is_due` says which groups those are. It is read once the candidates have been.
+        """
+        missing = self.wanted.copy()
         bins, in_group, in_tie = self.plan.options.bin_count, _Numbering(), _Numbering()
         for rows in sort_frames(self._with_fair_lots(candidates), _ORDER, limits.SELECT_BYTES):
             group = rows["group"].to_numpy()
@@ -55,7 +60,11 @@ class Picker:
                 bin_ = (rank - 1 - in_tie.number(group, rows["minus_score"].to_numpy())) * bins // self.sizes[group] + 1
             else:
                 bin_ = -(-rank * bins // self.sizes[group])
-            yield rows.select("group", "row", rank=rank, bin=bin_).filter(rank <= self.wanted[group])
+            is_wanted = rank <= self.wanted[group]
+            missing -= np.bincount(group[is_wanted], minlength=len(missing))
+            yield rows.select("group", "row", rank=rank, bin=bin_).filter(is_wanted)
+        if (missing * is_due).any():
+            raise source_changed()
 
     def _with_fair_lots(self, candidates: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Identical rows draw the same lot, and would be taken or left together. At the cut, each draws its own."""

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +14,7 @@ from fastlift.sources.files import File
 from fastlift.sources.partitions import Partitions, keys_of
 from fastlift.sources.source import Part, Schema, reading
 from fastlift.sources.streamed import StreamedPart
+from fastlift.threads import in_parallel
 
 SELECTION_MARK = "fastlift_selection"  # in the footer of what `select` writes
 _ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
@@ -85,8 +85,8 @@ class _BatchReader:
 
 
 def open_parquet(files: list[File], partitions: Partitions) -> list[Part]:
-    with ThreadPoolExecutor(16) as pool, _reading_any_zone():
-        schemas = list((pool.map if any(file.entry for file in files) else map)(_schema, files))
+    with _reading_any_zone():
+        schemas = in_parallel(_schema, files, waits=any(file.entry for file in files))
     alike: dict[Any, list[tuple[File, dict[str, Any]]]] = defaultdict(list)
     for file, schema in zip(files, schemas, strict=True):
         keys, path = partitions.values(file, schema), str(file.content)

@@ -11,7 +11,6 @@ import polars as pl
 from fastlift import limits
 from fastlift.arrays import Array
 from fastlift.engines.engine import Engine
-from fastlift.engines.threads import in_parallel
 from fastlift.measures import comparison, measures_for
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import Bands, Binning
@@ -27,6 +26,7 @@ from fastlift.ranking.sums import Layout, Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import RowPlan
 from fastlift.tables.frames import key_names, keyed, values_frame
+from fastlift.threads import in_parallel
 
 
 @dataclass(frozen=True)

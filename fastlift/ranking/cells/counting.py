@@ -9,12 +9,12 @@ import polars as pl
 
 from fastlift import limits
 from fastlift.arrays import Array
-from fastlift.engines.threads import thread_count
 from fastlift.ranking.cells.grid import Grid
 from fastlift.ranking.groups import RowCounter
 from fastlift.ranking.sums import Factors, Layout, Sums, row_factors
 from fastlift.ranking.tally import POOLED, Tally
 from fastlift.rows.plan import RowPlan
+from fastlift.threads import thread_count
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from fastlift.arrays import Array, Runs
 _DROPPED_BITS = 41  # leaves 11 bits of a double's mantissa: 2,048 buckets to each doubling
 _HUGE = 1e150  # keeps differences and ratios finite
 _HEAVY_TIE = 0.001
-_ZOOMED_BUCKETS = 2**17
+_ZOOMED_BUCKETS = 2**20
 
 
 class Grid:
@@ -59,7 +59,7 @@ class Grid:
         crowds = Runs(self._bucket(edges))
         if crowds.lengths[crowds.lengths > 1 + cells / 256].sum() > cells / 10:
             scores = np.concatenate([ends[:1], sample.clip(self._low, self._high), ends[1:]])
-            self._zoom = _Zoom(scores, self._bucket(scores), crowds.values[crowds.lengths > 2])
+            self._zoom = _Zoom(scores, self._bucket(scores), crowds)
 
         blocks = Runs(sample)
         heavy = np.flatnonzero(blocks.lengths >= max(len(sample) * _HEAVY_TIE, 3))
@@ -93,11 +93,12 @@ class Grid:
 class _Zoom:
     """Splits each crowded bucket evenly, between its best and its worst sampled score."""
 
-    def __init__(self, sample: Array, buckets: Array, crowded: Array) -> None:
-        runs, count = Runs(buckets), buckets[-1] + 1
+    def __init__(self, sample: Array, buckets: Array, crowds: Runs) -> None:
+        """`crowds` are the buckets of the cells' edges."""
+        runs, count, crowded = Runs(buckets), buckets[-1] + 1, crowds.values[crowds.lengths > 1]
         top, bottom = sample[runs.first], sample[runs.last]
         own = runs.values.searchsorted(crowded)
-        self._steps = _ZOOMED_BUCKETS // len(crowded)
+        self._steps = min(4 * int(crowds.lengths.max()), _ZOOMED_BUCKETS // len(crowded))
         self._top, self._scale, widths = np.zeros(count), np.zeros(count), np.ones(count, dtype=np.intp)
         self._top[crowded], widths[crowded] = top[own], self._steps + 1
         self._scale[crowded] = self._steps / np.maximum(top[own] - bottom[own], 1e-300)
@@ -108,7 +109,7 @@ class _Zoom:
         steps = self._top.take(buckets, mode="clip")
         steps -= clipped
         steps *= self._scale.take(buckets, mode="clip")
-        split = self._first.take(buckets, mode="clip")
+        split: Array = self._first.take(buckets, mode="clip")
         split += steps.clip(0, self._steps, out=steps).astype(np.int32)
         return split
 

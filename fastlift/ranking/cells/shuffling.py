@@ -17,7 +17,6 @@ from fastlift import limits
 from fastlift.arrays import Array, Runs
 from fastlift.engines.engine import RESULT, Engine, Message, Parcels
 from fastlift.engines.spill import Spill, Ticket
-from fastlift.engines.threads import thread_count
 from fastlift.errors import source_changed
 from fastlift.ranking.cells.addresses import Addresses
 from fastlift.ranking.cells.narrowing import Intervals, SortedRows, find_intervals, narrow
@@ -29,6 +28,7 @@ from fastlift.ranking.placements import Pair, joint_sums, row_placements
 from fastlift.ranking.sums import LINES, Sums, row_factors
 from fastlift.ranking.tally import POOLED, Tally
 from fastlift.rows.reader import Batch, BatchReader
+from fastlift.threads import thread_count
 
 
 def sort_open_cells(

@@ -45,9 +45,10 @@ def share(items: Iterator[Item], work: Callable[[Iterator[Item]], T], threads: i
             stopping.set()
 
 
-def in_parallel(work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
-    """Like `map`."""
+def in_parallel(work: Callable[[Item], T], items: Iterable[Item], *, waits: bool = False) -> list[T]:
+    """Like `map`. Work that `waits` for a network gets more threads than there are cores."""
     numbered = list(enumerate(items))
-    shares = share(iter(numbered), lambda own: {n: work(item) for n, item in own}, min(thread_count(), len(numbered)))
+    threads = min(limits.MAX_THREADS if waits else thread_count(), len(numbered))
+    shares = share(iter(numbered), lambda own: {n: work(item) for n, item in own}, threads)
     results = {number: result for own in shares for number, result in own.items()}
     return [results[number] for number in range(len(numbered))]
