@@ -138,12 +138,12 @@ def memory(settings):
 
 
 def _compared(jobs, settings):
-    """From each job's contender, and the name of the one that it is set against."""
+    """From each job's contender, and the names of those that it is set against."""
     yield "Job", "Time", "Peak memory", "Against", "Its time", "Time / its time"
-    shown = {name: other for name, (_, other) in jobs.items() if other and settings.only in name}
-    needed = {name: contender for name, (contender, _) in jobs.items() if name in (*shown, *shown.values())}
+    shown = [(name, other) for name, (_, *others) in jobs.items() for other in others if settings.only in name]
+    needed = {name: contender for name, (contender, *_) in jobs.items() if any(name in pair for pair in shown)}
     timings = race(needed, settings.repeats)
-    for name, other in shown.items():
+    for name, other in shown:
         yield name, *cells(timings[name]), other, cells(timings[other])[0], times(timings[name], timings[other])
     return timings
 
@@ -157,7 +157,7 @@ def features(settings):
         three = [word for name in ("score", "second", "third") for word in ("--score", name)]
         classes = ["--label", "kind", "--classes", "0,1,2,3", "--score", "kind_{class}"]
         jobs = {
-            default: (run(path, shape, scratch / "base"), None),
+            default: (run(path, shape, scratch / "base"),),
             "weight and amount": (run(path, shape, scratch / "a", "--weight", "weight", "--amount", "amount"), default),
             "three scores": (run(path, shape, scratch / "b", *three), default),
             "`--rank overall`": (run(path, shape, scratch / "c", "--rank", "overall"), default),
@@ -170,11 +170,11 @@ def features(settings):
             "`--target`": (run(path, shape, scratch / "h", "--target", "paid"), default),
             "`--treatment`": (run(path, shape, scratch / "i", "--treatment", "mailed"), default),
             "four classes": (run(path, shape, scratch / "j", *classes), default),
-            deciles: (peer("polars", path, shape.keys), None),
-            with_auc: (peer("rapidstats_auc", path, shape.keys), deciles),
-            "`--auc`": (run(path, shape, scratch / "f", "--auc"), with_auc),
+            deciles: (peer("polars", path, shape.keys),),
+            with_auc: (peer("rapidstats_auc", path, shape.keys),),
+            "`--auc`": (run(path, shape, scratch / "f", "--auc"), with_auc, deciles),
             "two scores, `--auc`": (run(path, shape, scratch / "k", *three[:4], "--auc"), "`--auc`"),
-            top: (peer("polars_top", path, [], 10, scratch / "theirs.parquet"), None),
+            top: (peer("polars_top", path, [], 10, scratch / "theirs.parquet"),),
             "`select --top 1%`": (command("select", path, "--top", "1%", out=scratch / "ours.parquet"), top),
         }
         timings = yield from _compared(jobs, settings)
@@ -190,9 +190,7 @@ def qini(settings):
     shape, theirs = settings.shape(10 * M, segments=1, extras=True), "scikit-uplift"
     with generated(shape) as (path, scratch):
         ours = run(path, shape, scratch / "out", "--treatment", "mailed", "--auc")
-        yield from _compared(
-            {theirs: (peer("sklift_qini", path), None), "`--treatment --auc`": (ours, theirs)}, settings
-        )
+        yield from _compared({theirs: (peer("sklift_qini", path),), "`--treatment --auc`": (ours, theirs)}, settings)
 
 
 def outcomes(settings):
@@ -202,7 +200,7 @@ def outcomes(settings):
         rows = pl.scan_parquet(path).sort("label", descending=True).head(shape.rows // 10)
         rows.select("id", "label").sink_parquet(labels := scratch / "outcomes.parquet")
         ours = run(path, shape, scratch / "out", "--outcomes", labels, "--id", "id", "--unmatched", "negative")
-        jobs = {theirs: (peer("polars_joined", path, shape.keys, 10, labels), None), "`--outcomes`": (ours, theirs)}
+        jobs = {theirs: (peer("polars_joined", path, shape.keys, 10, labels),), "`--outcomes`": (ours, theirs)}
         timings = yield from _compared(jobs, settings)
     check_agreement(timings["`--outcomes`"], timings[theirs], shape)
 
@@ -247,7 +245,7 @@ def startup(settings):
     with generated(Shape(10_000)) as (small, scratch), generated(Shape(M)) as (larger, _):
         for name, path in (("10k", small), ("1M", larger)):
             theirs = f"the peer and two Altair charts, {name}"
-            jobs[theirs] = (peer("polars_with_charts", path, ["region"], 10, scratch), None)
+            jobs[theirs] = (peer("polars_with_charts", path, ["region"], 10, scratch),)
             jobs[f"{name} rows"] = (command("run", path, "--by", "region", out=scratch / name), theirs)
         yield from _compared(jobs, replace(settings, repeats=3 * settings.repeats))
 

@@ -55,6 +55,7 @@ def groups_of(frame, options, score, outcome="label"):
 
 
 def run_both_ways(frame, set_limits, seed, **options):
+    options |= {} if options.keys() & {"label", "target"} else {"label": "label"}  # a guess can be refused
     plain = fastlift.run(frame, **options)
     set_limits(**tiny_limits(seed))
     in_cells = fastlift.run(frame.sample(fraction=1, shuffle=True, seed=seed), **options)

@@ -126,3 +126,30 @@ def test_never_writes_over_what_a_lazy_frame_reads(rows, in_tmp):
 def test_a_baseline_of_several_models_needs_a_score(rows):
     with pytest.raises(FastliftError, match='--score one of: "id", "score"'):
         fastlift.select(rows, top="10%", cutoffs_from=fastlift.run(rows, score=["id", "score"]))
+
+
+@pytest.mark.parametrize(
+    "nested",
+    [
+        lambda values: values,
+        pl.concat_list,
+        lambda values: pl.concat_list(values).list.to_array(1),
+        lambda values: pl.struct(tags=pl.concat_list(values)),
+    ],
+)
+def test_ties_fall_alike_however_categories_are_numbered(nested):
+    def chosen(ids):
+        names = pl.col("id").cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+        rows = pl.DataFrame({"id": ids, "score": 0.5}).with_columns(tags=nested(names))
+        return fastlift.select(rows, top="10%")["id"].to_list()
+
+    assert chosen(range(200)) == chosen(range(199, -1, -1))
+
+
+def test_a_formula_among_named_categories_stays_text(tmp_path):
+    dtypes = {"text": pl.String, "named": pl.Categorical(pl.Categories("notes", physical=pl.UInt8))}
+    for name, dtype in dtypes.items():
+        rows = pl.DataFrame({"score": [0.9, 0.1], "note": pl.Series(["=1+1", "x"], dtype=dtype)})
+        fastlift.select(rows, top="50%", out=tmp_path / f"{name}.csv")
+    assert (tmp_path / "named.csv").read_text() == (tmp_path / "text.csv").read_text()
+    assert "'=1+1" in (tmp_path / "named.csv").read_text()

@@ -58,15 +58,16 @@ class Spill:
         content = os.pread(file.fileno(), size, offset)
         if not isinstance(kind, list):
             return np.frombuffer(content, kind)
-        rows = pl.read_ipc_stream(content)
+        rows = pl.read_ipc(content)
         return _replaced(rows, [rows[own.name].cat.to(own.dtype) for own in kind])
 
 
 def _frame_bytes(rows: pl.DataFrame) -> tuple[memoryview, list[pl.Series]]:
     """Categories are written as their codes, which hold for as long as a column of them exists, even an empty one."""
-    coded = [values for values in rows if values.dtype == pl.Categorical]
+    coded = [values for values in rows if isinstance(values.dtype, pl.Categorical)]
     plain = _replaced(rows, [values.to_physical() for values in coded])
-    return plain.write_ipc_stream(None).getbuffer(), [values.clear() for values in coded]
+    # Not as a stream: with each slice of a struct, that writes all the text of the frame it came from.
+    return plain.write_ipc(None).getbuffer(), [values.clear() for values in coded]
 
 
 def _replaced(rows: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:

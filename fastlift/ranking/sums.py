@@ -74,7 +74,7 @@ class Layout:
         dense = [product for product in tables if product not in sparse]
         for product, term in zip(dense, self.terms(factors, dense), strict=True):
             add_at(tables[product], slots, term)
-        if sparse:  # only the events have these, and they are usually few
+        if sparse:  # only the events' are ever read, and they are usually few
             events = np.flatnonzero(factors["side"])
             slots, factors = slots.take(events), {name: values.take(events) for name, values in factors.items()}
             for product, term in zip(sparse, self.terms(factors, sparse), strict=True):
@@ -83,20 +83,17 @@ class Layout:
     def interval_sums(self, starts: Array, first: Array, factors: Factors) -> "Sums":
         """The sums of consecutive rows, from each that `starts` marks up to the next. `first` are their places."""
         side, count = factors["side"], len(first)
-        # Rows of one side are added where they lie, so only each stretch of them is sent to its place.
-        stretches = starts | changes(side)
-        if np.count_nonzero(stretches) == count:
-            slots = np.arange(count)
-        else:
-            first = np.flatnonzero(stretches)
-            slots = np.cumsum(starts.take(first)) - 1
-        slots += side.take(first) * count
+        # Rows of one side are added where they lie, so only each stretch of them is sent to its slot.
+        is_stretch = starts | changes(side)
+        stretches = first if np.count_nonzero(is_stretch) == count else np.flatnonzero(is_stretch)
+        slots = np.arange(count) if stretches is first else np.cumsum(starts.take(stretches)) - 1
+        slots += side.take(stretches) * count
         arrays = {}
         for product, term in zip(self.products, self.terms(factors), strict=True):
             if term is None:
-                term = np.diff(first, append=len(side))
-            elif len(first) < len(side):
-                term = np.add.reduceat(term, first)
+                term = np.diff(stretches, append=len(side))
+            elif len(stretches) < len(side):
+                term = np.add.reduceat(term, stretches)
             arrays[product] = np.bincount(slots, term, 2 * count).reshape(2, count)
         return Sums(self, arrays)
 

@@ -54,7 +54,12 @@ class Tally:
         return whole
 
     def _columns(self) -> list[Array]:
-        return [self.group, self.top, self.bottom, *(side for own in self.sums.arrays.values() for side in own)]
+        return [
+            self.group,
+            self.top,
+            self.bottom,
+            *(side for _, own in sorted(self.sums.arrays.items()) for side in own),
+        ]
 
     def __len__(self) -> int:
         return len(self.group)

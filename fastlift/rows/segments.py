@@ -48,7 +48,7 @@ class Key:
 
     @property
     def is_categorical(self) -> bool:
-        return self.dtype in (pl.String, pl.Categorical) and not self.period
+        return isinstance(self.dtype, pl.String | pl.Categorical) and not self.period
 
     def periods(self, values: pl.Series) -> pl.Series:
         """The first day of each value's period. Each day is worked out once, not once per row."""

@@ -11,8 +11,8 @@ from fastlift.rows.numbers import as_array
 _NULL_TOKEN = -(2**63) + 0x5BD1E995
 _UNKNOWN = 2**32 - 1
 _MOST_DIRECT = 2**21  # tokens up to this each get their own place in the table
-# A pair's token is small while the later key has few values. The second step lies above any such token, with
-# low bits that scatter pairs over a table.
+# Two numbers a and b make the token a * near + b + (b // near) * far, from which both can be recovered. It is
+# small while b is. The odd steps scatter larger tokens over a table.
 _NEAR_STEP, _FAR_STEP = 131, 2**40 + 0x9E3779B1
 
 
@@ -65,7 +65,7 @@ class ValueIndex:
         is_whole = dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)
         if not (is_whole or dtype.is_temporal() or isinstance(dtype, pl.Boolean | pl.Enum | pl.Categorical)):
             values = values.cast(pl.String).cast(pl.Categorical)
-        if values.dtype == pl.Categorical:
+        if isinstance(values.dtype, pl.Categorical):
             # Polars renumbers its categories once nothing refers to them.
             self._categories.setdefault(values.name, values.head(1))
         tokens = values if is_whole else values.to_physical()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -107,7 +108,17 @@ class _Numbering:
 
 
 def _hash_rows(rows: pl.DataFrame) -> pl.Series:
-    # A category's number depends on the order in which the rows were met.
-    names = sorted(rows.columns)
-    plain = [column(n).cast(pl.String) if rows[n].dtype in (pl.Categorical, pl.Enum) else column(n) for n in names]
+    types = sorted(rows.schema.items())
+    plain = [column(name) if (own := _spelled_out(dtype)) == dtype else column(name).cast(own) for name, dtype in types]
     return rows.select(plain).hash_rows()
+
+
+def _spelled_out(dtype: Any) -> Any:
+    """With text for categories, whose numbers depend on the order in which the rows were met."""
+    if isinstance(dtype, pl.Struct):
+        return pl.Struct({field.name: _spelled_out(field.dtype) for field in dtype.fields})
+    if isinstance(dtype, pl.List):
+        return pl.List(_spelled_out(dtype.inner))
+    if isinstance(dtype, pl.Array):
+        return pl.Array(_spelled_out(dtype.inner), dtype.size)
+    return pl.String if isinstance(dtype, pl.Categorical | pl.Enum) else dtype

@@ -9,6 +9,7 @@ from polars.io.plugins import register_io_source
 
 from fastlift import limits
 from fastlift.errors import FastliftError
+from fastlift.rows.numbers import is_text
 from fastlift.stores.folders import Folder
 from fastlift.text import quoted
 
@@ -62,7 +63,7 @@ def _as_cells(values: pl.Series) -> pl.Series:
         return values.bin.encode("hex")
     if dtype == pl.Duration:
         return _as_inert_text(values.dt.to_string())
-    return _as_inert_text(values.cast(pl.String)) if dtype in (pl.String, pl.Categorical, pl.Enum) else values
+    return _as_inert_text(values.cast(pl.String)) if is_text(dtype) else values
 
 
 def _as_inert_text(texts: pl.Series) -> pl.Series:

@@ -168,7 +168,8 @@ class _Job:
 
         first = np.zeros(1, dtype=np.intp)
         parts = [find_intervals(cells, rows, start, self._groups.negative_weight).tally for rows in chunks()]
-        tie = Intervals(Tally.concat(parts).merged(first), np.ones(1, dtype=bool), first)
+        tally = Tally.concat(parts).merged(first)
+        tie = Intervals(tally, np.ones(1, dtype=bool), tally.sums.total(LINES).astype(np.intp))
         visits = ((rows, np.array([len(rows.score)])) for rows in chunks()) if self._pairs else ()
         return _Reduced.of(cells, tie, start), visits
 
@@ -232,6 +233,7 @@ _Visits = Iterable[tuple[SortedRows, Array]]  # some rows, and how many of them 
 
 
 def _place_in_part(tag: Array, cells: Array) -> Array:
+    """Tags wrap around at 16 bits, and so does this difference."""
     return (tag - np.uint16(2 * cells[0] % 2**16)) >> 1
 
 
