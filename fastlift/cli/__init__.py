@@ -10,13 +10,16 @@ from fastlift.cli.commands import app
 from fastlift.cli.output import tell
 from fastlift.errors import FastliftError
 
+_ALLOCATOR = "_RJEM_MALLOC_CONF"  # a parent that uses Polars passes it on; of two settings, the later holds
+
 
 def main() -> None:
     # Imports make most of a run's objects, and looking for garbage among them takes a fifth of a small run.
     gc.set_threshold(1_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing multiplies matrices, and idle threads spin
     # Each of Polars' memory arenas keeps what it has freed, and by default there are four to a core.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{(os.cpu_count() or 1) // 2 or 1}")
+    arenas = f"narenas:{(os.cpu_count() or 1) // 2 or 1}"
+    os.environ[_ALLOCATOR] = ",".join(filter(None, [arenas, os.environ.get(_ALLOCATOR)]))
     # NumPy's AVX-512 sort is several times slower than its AVX2 one on AMD's Zen 4.
     if "AuthenticAMD" in _processor():
         os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
