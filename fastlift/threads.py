@@ -1,8 +1,9 @@
 """Share work between as many threads as Polars has."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import polars as pl
@@ -52,3 +53,14 @@ def in_parallel(work: Callable[[Item], T], items: Iterable[Item], *, waits: bool
     shares = share(iter(numbered), lambda own: {n: work(item) for n, item in own}, threads)
     results = {number: result for own in shares for number, result in own.items()}
     return [results[number] for number in range(len(numbered))]
+
+
+def ahead(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
+    """Like `map`, with the next few items worked on while the caller is busy."""
+    with ThreadPoolExecutor(threads := thread_count()) as pool:
+        due: deque[Future[T]] = deque()
+        for item in items:
+            due.append(pool.submit(work, item))
+            if len(due) > threads:
+                yield due.popleft().result()
+        yield from (own.result() for own in due)

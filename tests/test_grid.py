@@ -12,6 +12,8 @@ from fastlift.rows.plan import RowPlan
 ROWS = 300_000
 SCORES = {
     "uniform": lambda r: r.random(ROWS),
+    "probabilities": lambda r: r.beta(1, 12, ROWS),
+    "of both signs": lambda r: r.normal(0, 3, ROWS),
     "near one": lambda r: 1 - r.random(ROWS) ** 4 * 1e-6,
     "a far-off code": lambda r: np.where(r.random(ROWS) < 0.02, -9999, r.random(ROWS)),
     "narrow clumps": lambda r: r.integers(0, 20, ROWS) + r.beta(1, 9, ROWS) * 1e-3,

@@ -1,8 +1,6 @@
 """Labels that arrive later, in a table of their own."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +15,7 @@ from fastlift.rows.columns import INTERNAL, Columns, is_plain
 from fastlift.rows.labels import are_usual, classes_in
 from fastlift.sources.source import Part, Schema, Source, column, regroup
 from fastlift.text import counted, listed, one_of, quoted
-from fastlift.threads import thread_count
+from fastlift.threads import ahead
 
 KEY = f"{INTERNAL}key"  # in joined rows: the key of the row's outcome, or null
 EVENT = "has_outcome"  # the label, when the outcomes list only the events
@@ -160,13 +158,7 @@ class _JoinedPart(Part):
         needed, carried = ([], own) if is_wide else (own, [])
         batches = regroup(self.scores.batches([*join.scores_id, *needed], carried=carried), limits.BATCH_ROWS)
         # Batches are handed out one at a time, so the joining runs ahead of that.
-        with ThreadPoolExecutor(threads := thread_count()) as pool:
-            ahead: deque[Future[pl.DataFrame]] = deque()
-            for rows in batches:
-                ahead.append(pool.submit(self.outcomes.attach, rows, columns))
-                if len(ahead) > threads:
-                    yield ahead.popleft().result().lazy()
-            yield from (own.result().lazy() for own in ahead)
+        return ahead(lambda rows: self.outcomes.attach(rows, columns).lazy(), batches)
 
     def pieces(self) -> Iterator[Part]:
         return (replace(self, scores=piece) for piece in self.scores.pieces())

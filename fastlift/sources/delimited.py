@@ -10,12 +10,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from fastlift import limits
 from fastlift.errors import FastliftError
 from fastlift.options import Options
 from fastlift.sources.files import File
@@ -23,6 +25,7 @@ from fastlift.sources.headers import column_names, could_be_total, header_index,
 from fastlift.sources.source import Schema, wrong_encoding
 from fastlift.sources.text_files import blocks, open_text
 from fastlift.text import quoted
+from fastlift.threads import ahead
 
 _HEAD_BYTES, _HEAD_ROWS = 256_000, 200
 _LONGEST_VALUE = 2**30
@@ -72,16 +75,22 @@ class DelimitedReader:
         return dict.fromkeys(self.names, pl.String())
 
     def read(self, file: File, columns: list[str]) -> Iterator[pl.DataFrame]:
-        line, first, last = len(self.preamble.splitlines()), b"", b""
-        with open_text(file, self.options.encoding) as stream:
-            skipped = len(self.preamble)
+        first = last = b""
+
+        def numbered(stream: IO[bytes]) -> Iterator[tuple[bytes, range]]:
+            nonlocal first, last
+            line, skipped = 1 + len(self.preamble.splitlines()), len(self.preamble)
             for block in blocks(stream, file.size, self.quote.encode()):
                 block, skipped = block[skipped:], max(skipped - len(block), 0)
                 if block and not block.isspace():
                     first, last = first or block[:_HEAD_BYTES], (last[-4096:] + block[-_HEAD_BYTES:])
-                    lines = block.count(b"\n") or block.count(b"\r")
-                    yield self._parse(file, block, columns, range(line + 1, line + 1 + lines))
+                    lines = _count(block, b"\n") or _count(block, b"\r")
+                    yield block, range(line, line + lines)
                     line += lines
+
+        with open_text(file, self.options.encoding) as stream:
+            each = ahead if file.size > limits.TEXT_BYTES else map
+            yield from each(lambda own: self._parse(file, own[0], columns, own[1]), numbered(stream))
         self._refuse_totals(file, first, last)
 
     def _parse(self, file: File, block: bytes, columns: list[str], lines: range) -> pl.DataFrame:
@@ -93,7 +102,7 @@ class DelimitedReader:
                 raise wrong_encoding(file.path) from None
             return self._strictly(file, block, columns, lines.start)
         has_one_row_a_line = table.num_rows == len(lines) + (not block.endswith((b"\n", b"\r")))
-        if quote in block and not (has_one_row_a_line and block.count(quote) % 2 == 0):
+        if quote in block and not (has_one_row_a_line and _count(block, quote) % 2 == 0):
             return self._strictly(file, block, columns, lines.start)
         rows = pl.DataFrame(table)
         if self.is_padded:
@@ -203,3 +212,8 @@ def _sniff_separator(lines: list[str]) -> str:
     sample = "".join([line.replace("\0", "") for line in lines if line.strip()][:40])[:20_000]
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or ","
+
+
+def _count(block: bytes, byte: bytes) -> int:
+    """Unlike `bytes.count`, it lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))

@@ -7,16 +7,18 @@ from fastlift.arrays import Array, Runs
 _DROPPED_BITS = 41  # leaves 11 bits of a double's mantissa: 2,048 buckets to each doubling
 _HUGE = 1e150  # keeps differences and ratios finite
 _HEAVY_TIE = 0.001
+_FEW_EDGES = 3  # of cells, in one bucket
 _ZOOMED_BUCKETS = 2**20
 
 
 class Grid:
     """Maps scores to cells 0, 1, 2, ..., best first. The sample shapes the cells but cannot break their order.
 
-    A score's *odds* within the sample's range, (high - score) / (score - low), stretch both ends of that
-    range, where real scores crowd. The leading bits of the odds index a table of cells. A score that many
-    rows share gets a cell of its own, which never needs sorting. Where scores crowd into a few buckets, as
-    when each segment has a narrow range of its own, those buckets are split again.
+    The leading bits of a score's height above the low end of the sample index a table of cells. That stretches
+    the low end, where real scores often crowd. If they also crowd elsewhere, the *odds* within the range, (high -
+    score) / (score - low), stretch both ends. If they still crowd into a few buckets, as when each segment has a
+    narrow range of its own, those are split again. A score that many rows share gets a cell of its own, which
+    never needs sorting.
     """
 
     def __init__(self, sample: Array, cells: int) -> None:
@@ -53,20 +55,25 @@ class Grid:
         self._above = max(self._high + margin, np.nextafter(self._high, np.inf))
         self._below = min(self._low - margin, np.nextafter(self._low, -np.inf))
         ends = np.array([self._high, self._low])
-        self._first_bucket = 0
-        self._first_bucket = self._bucket(ends)[0]
         edges = Runs(sample[::step].clip(self._low, self._high)).values
-        crowds = Runs(self._bucket(edges))
-        if crowds.lengths[crowds.lengths > 1 + cells / 256].sum() > cells / 10:
-            scores = np.concatenate([ends[:1], sample.clip(self._low, self._high), ends[1:]])
-            self._zoom = _Zoom(scores, self._bucket(scores), crowds)
-
         blocks = Runs(sample)
         heavy = np.flatnonzero(blocks.lengths >= max(len(sample) * _HEAVY_TIE, 3))
         ties = blocks.values[heavy[np.argsort(blocks.lengths[heavy])]]
-        starts = np.unique(self._bucket(np.concatenate([ends, edges, ties])))
+        tied = ties.clip(self._low, self._high)
+
+        for by_odds in (False, True):
+            self._by_odds, self._first_bucket = by_odds, 0
+            self._first_bucket = self._bucket(ends)[0]
+            crowds = Runs(self._bucket(edges))
+            if crowds.lengths.max() <= _FEW_EDGES and len(set(self._bucket(tied))) == len(set(tied)):
+                break
+        if self._by_odds and crowds.lengths[crowds.lengths > 1 + cells / 256].sum() > cells / 10:
+            scores = np.concatenate([ends[:1], sample.clip(self._low, self._high), ends[1:]])
+            self._zoom = _Zoom(scores, self._bucket(scores), crowds)
+
+        starts = np.unique(self._bucket(np.concatenate([ends, edges, tied])))
         tie = np.full(len(starts), np.nan)
-        tie[starts.searchsorted(self._bucket(ties))] = ties  # of two in one bucket, the heavier is written last
+        tie[starts.searchsorted(self._bucket(tied))] = ties  # of two in one bucket, the heavier is written last
 
         # A range with a tie in it is three cells: above, at and below that score.
         widths = np.where(np.isnan(tie), 1, 3)
@@ -81,6 +88,10 @@ class Grid:
 
     def _bucket(self, scores: Array) -> Array:
         # Every operation here rounds monotonically, so a better score never gets a later bucket.
+        if not self._by_odds:  # a score outside the range falls off the table's near end, even at a negative height
+            heights: Array = (scores - self._below).view(np.int64)
+            heights >>= _DROPPED_BITS - 1
+            return np.subtract(-self._first_bucket, heights, out=heights)
         clipped = scores.clip(self._low, self._high)
         odds = self._above - clipped
         odds /= np.subtract(clipped, self._below, out=None if self._zoom else clipped)
