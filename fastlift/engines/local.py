@@ -13,6 +13,7 @@ import polars as pl
 from fastlift import limits, progress
 from fastlift.engines.engine import RESULT, A, Message, Parcels, Reduce, Route
 from fastlift.engines.spill import Spill, Ticket, sliced
+from fastlift.rows.numbers import as_floats
 from fastlift.rows.plan import CODE, RowPlan
 from fastlift.sources.source import Query, Source, regroup
 from fastlift.threads import share, thread_count
@@ -97,7 +98,7 @@ class LocalEngine:
                 rows = rows.filter(score.values <= bound if score.low else score.values >= bound)
             return plan.query(rows, self._carried)
 
-        samples = [score.sign * own[plan.score_names[0]].cast(pl.Float64).to_numpy() for own in self._samples]
+        samples = [score.sign * as_floats(own[plan.score_names[0]]) for own in self._samples]
         kept = sum(np.count_nonzero(own >= worst_score) for own in samples)
         keeps_few = score.dtype.is_float() and bool(kept < _FEW * sum(map(len, samples)))
         batches = stream(self._source, plan, query, self._carried, keeps_few=keeps_few)
@@ -151,7 +152,7 @@ class LocalEngine:
         last = self._source.collect(plan.columns, lambda frame: self._ranked(frame).tail(rows))
         ends = [plan.clean(first), plan.clean(last)]
         for name in plan.score_names:
-            head, tail = (np.sort(end[name].cast(pl.Float64).to_numpy()) for end in ends)
+            head, tail = (np.sort(as_floats(end[name])) for end in ends)
             probes = np.concatenate([head[::64], tail[::64]])
             if np.abs(head.searchsorted(probes, "right") - tail.searchsorted(probes, "right")).max() > rows / 5:
                 return []

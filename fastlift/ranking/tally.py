@@ -89,5 +89,5 @@ class Tally:
             return self
         absent = np.flatnonzero(is_absent)
         unknown, nothing = np.full(len(absent), np.nan), self.sums.map(lambda _: np.zeros((2, len(absent))))
-        both = Tally.concat([self, Tally(absent, unknown, unknown, nothing)])
-        return replace(both.take(both.group.argsort(kind="stable")), rank_sums=self.rank_sums)
+        both = Tally.interleaved([self, Tally(absent, unknown, unknown, nothing)], np.append(self.group, absent))
+        return replace(both, rank_sums=self.rank_sums)

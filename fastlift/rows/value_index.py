@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array
-from fastlift.rows.numbers import as_array
+from fastlift.rows.numbers import as_array, as_floats
 
 _NULL_TOKEN = -(2**63) + 0x5BD1E995
 _UNKNOWN = 2**32 - 1
@@ -59,7 +59,7 @@ class ValueIndex:
         dtype = values.dtype
         if dtype.is_float():
             # Their low bits are often all 0, so the high ones are folded in, reversibly.
-            bits = values.cast(pl.Float64).fill_null(np.nan).to_numpy().view(np.uint64)
+            bits = as_floats(values).view(np.uint64)
             folded = bits ^ (bits >> 32)
             return (folded ^ (folded >> 16)).view(np.int64)
         is_whole = dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from fastlift.errors import FastliftError, UnavailableError, source_changed
 from fastlift.notes import Note
 from fastlift.sources.files import File
 from fastlift.text import first_line, quoted
+from fastlift.threads import in_parallel
 
 HEAD_ROWS = 10_000
 Schema = dict[str, pl.DataType]
@@ -119,10 +119,8 @@ class Source:
                 yield source
 
     def check_unchanged(self) -> None:
-        with ThreadPoolExecutor(16) as pool:
-            is_remote = any(file.entry for file in self.files)
-            if any((pool.map if is_remote else map)(File.has_changed, self.files)):
-                raise source_changed()
+        if any(in_parallel(File.has_changed, self.files, waits=any(file.entry for file in self.files))):
+            raise source_changed()
 
     def _frames(
         self, part: Part, columns: Sequence[str], carried: Sequence[str], *, is_wide: bool = False

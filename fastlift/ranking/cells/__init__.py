@@ -27,6 +27,7 @@ from fastlift.ranking.marks import Marks
 from fastlift.ranking.placements import Pair, gathered
 from fastlift.ranking.sums import Layout
 from fastlift.ranking.tally import Tally
+from fastlift.rows.numbers import as_floats
 from fastlift.rows.plan import RowPlan
 
 
@@ -41,7 +42,7 @@ def rank_in_cells(
     sample: pl.DataFrame,
 ) -> tuple[Groups, list[Tally]]:
     sample = sample.gather_every(1 + sample.height // (2 * limits.SAMPLE_ROWS))
-    scores = plan.model_scores({values.name: values.cast(pl.Float64).to_numpy() for values in sample})
+    scores = plan.model_scores({values.name: as_floats(values) for values in sample})
     grids = [Grid(own, pooled_cell_count(plan, layouts, rows)) for own in scores]
     groups, cells = _count(engine.fold("Counting", partial(CellCounter, plan, layouts, grids, rows, bins)))
     marks = marks_for(groups)

@@ -192,7 +192,8 @@ class _Job:
         rows = SortedRows(runs, factors["score"] if is_finite else pooled.score.take(order), factors)
         start = cells.before.take(runs.values)
         found = _Reduced.of(cells, find_intervals(cells, rows, start, self._groups.negative_weight), start)
-        if not np.array_equal(found.lines[1], cells.lines[:, found.lines[0]]):
+        own, lines = found.lines
+        if not np.array_equal(lines, cells.lines[:, own]):
             raise source_changed()
         piece, placed = self._placed(model, found, rows, found.intervals.lengths, "/segment")
         pieces.append(piece)
