@@ -1,0 +1,68 @@
+import json
+
+import altair as alt
+import pytest
+import vl_convert
+
+import fastlift
+from fastlift import FastliftError
+from fastlift.report.writers.fonts import font_warning
+from tests.results import HOSTILE, SHAPES, result_of
+
+VEGA_LITE_5 = max(version for version in vl_convert.get_vegalite_versions() if version.startswith("5.2"))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.slow
+def test_specs_are_valid_small_and_self_contained(shape):
+    for content in result_of(shape).rendered(["vl.json"], None).values():
+        spec = json.loads(content, parse_constant=pytest.fail)
+        assert len(content) < 1_000_000
+        assert b"<" not in content
+        assert b'"url"' not in content
+        assert "/vega-lite/v6" in spec["$schema"]
+        alt.LayerChart.validate(spec)
+        assert "role-mark" in vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE_5, allowed_base_urls=[])
+
+
+def test_each_saved_chart_is_also_a_method():
+    seen = set()
+    for result in map(result_of, ("pooled", "check", "target", "campaign")):
+        for name, content in result.rendered(["vl.json"], None).items():
+            seen.add(name := name.removesuffix(".vl.json"))
+            assert getattr(result, f"{name}_chart")().to_dict()["title"] == json.loads(content)["title"]
+    assert seen == {name.removesuffix("_chart") for name in dir(result) if name.endswith("_chart") and name[0] != "_"}
+
+
+@pytest.mark.parametrize("shape", ["few segments", "dozens", "models"])
+def test_charts_compose_and_keep_their_look(shape):
+    result = result_of(shape)
+    both = (result.gains_chart() | result.lift_chart()) & result.bins_chart()
+    picture = vl_convert.vegalite_to_svg(both.to_dict())
+    assert all(text in picture for text in ("Cumulative gains", "Cumulative lift", "#0072B2"))
+
+
+def test_the_lift_band_stays_within_reach():
+    result = fastlift.run(score=range(114), label=[row % 3 > 0 or row > 100 for row in range(114)], bins=114)
+    highs = [row["high"] for row in json.loads(result.rendered(["vl.json"], None)["lift.vl.json"])["data"]["values"]]
+    assert max(highs) == pytest.approx(1 / result.summary["base_rate"][0], abs=1e-3)
+
+
+def test_a_chart_without_data_names_the_option():
+    with pytest.raises(FastliftError, match="needs --cost or --value"):
+        result_of("few segments").profit_chart()
+
+
+def test_thousands_of_segments_say_how_many_are_shown():
+    assert "Showing 60 of 3,000 segments" in result_of("thousands").segments_chart().to_json()
+
+
+def test_a_notebook_shows_names_as_text():
+    page = result_of("hostile picked")._repr_html_()
+    assert "&lt;/script&gt;" in page
+    assert not any(name in page for name in HOSTILE[:2])
+
+
+def test_a_missing_font_is_reported():
+    assert font_warning(["Ωмега"]) is None
+    assert "Install the Noto fonts" in font_warning(["\U00050000"])
