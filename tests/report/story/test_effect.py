@@ -3,12 +3,58 @@
 import re
 
 import polars as pl
+import pytest
 
-from tests.report.story.saying import ROWS, SCORE, said
+from tests.report.story.saying import CAMPAIGN, COIN, ID, LABEL, ROWS, SCORE, said
+
+NO_EFFECT = ROWS.with_columns(mailed=COIN < 0.5)
+HARMFUL = CAMPAIGN.with_columns(~pl.col("mailed"))
+SIDES = "earns the most|is the best model|better than|causes about"
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "headline"),
+    [
+        (CAMPAIGN, {}, r"Treating the top 10% causes about 1,\d\d0 more positives, 2\d% of what treating everyone"),
+        (HARMFUL, {}, r"Treating the top 10% causes about 1,\d\d0 fewer positives, 2\d% of what treating everyone"),
+        (HARMFUL, {"target": "label"}, r'Treating the top 10% causes about 1,\d\d0 less "label"'),
+        (NO_EFFECT, {}, "Treating the top 10% has no clear effect on positives."),
+        (CAMPAIGN, {"at": "1rows"}, "No effect can be stated for the top 0.005%: it lacks treated or control rows."),
+    ],
+)
+def test_the_effect_goes_each_way(rows, options, headline):
+    assert re.match(headline, said(rows, treatment="mailed", **options))
+
+
+@pytest.mark.parametrize("harmed_below", [0.092, 0.3])
+def test_an_effect_is_no_share_of_a_total_that_is_nothing_or_opposite(harmed_below):
+    is_helped = (SCORE > 0.35) & pl.col("mailed")
+    is_harmed = (SCORE < harmed_below) & ~pl.col("mailed")  # noqa: SIM300
+    text = said(NO_EFFECT.with_columns(label=is_helped | is_harmed), treatment="mailed")
+    assert text.startswith("Treating the top 10% causes about 2,000 more positives. ")
+
+
+def test_treating_everyone_is_no_share_of_itself():
+    assert re.match(
+        r"Treating the top 100% causes about \S+ more positives\. ", said(CAMPAIGN, treatment="mailed", at=1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("score", "verdict"), [("score", "better than"), ("score:low", "worse than"), ("noise", "no clear gain on")]
+)
+def test_the_qini_verdict_goes_each_way(score, verdict):
+    assert f"this ranking is {verdict} a random one." in said(CAMPAIGN, score=score, treatment="mailed", auc=True)
+
+
+def test_without_the_area_the_ranking_is_not_judged():
+    assert "this ranking is" not in said(CAMPAIGN, treatment="mailed")
 
 
 def test_a_campaign_that_is_not_randomized_has_no_effect_to_state():
-    rows = ROWS.with_columns(mailed=pl.col("coin") < SCORE)
-    text = said(rows, score=["score", "weak"], treatment="mailed", auc=True, cost=1, value=90)
+    options = {"score": ["score", "weak"], "treatment": "mailed", "auc": True, "cost": 1, "value": 90}
+    assert len(set(re.findall(SIDES, said(CAMPAIGN, **options)))) == 4
+    is_mailed = COIN < SCORE
+    text = said(ROWS.with_columns(mailed=is_mailed, label=LABEL * (is_mailed | (ID % 9 == 0))), **options)
     assert text.startswith("No effect can be stated")
-    assert not re.search("earns the most|best model|better than", text)
+    assert not re.search(SIDES, text)

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import fastlift
-from tests.report.story.saying import ID, LABEL, ROWS, SCORE, said
+from tests.report.story.saying import CAMPAIGN, COIN, ID, LABEL, ROWS, SCORE, in_west, said
 
 
 @pytest.mark.parametrize("auc", [False, True])
@@ -19,7 +19,7 @@ def test_the_order_typed_leaves_no_trace(auc):
 
 def test_equal_models_have_no_leader():
     text = said(ROWS.with_columns(half=SCORE / 2), score=["score", "half"], calibration=True)
-    assert "leads" not in text
+    assert text.startswith('No clear winner: by lift in the top 10%, "half" cannot be told apart from "score".')
     assert re.search(r'"half" predicts .* too little.*"score" predicts .* within noise', text)
 
 
@@ -46,3 +46,58 @@ def test_a_few_heavy_rows_get_no_verdict():
 def test_every_model_shows_in_every_sample():
     text = repr(fastlift.run(ROWS, score=["score", "weak"], by="region", auc=True))
     assert len(re.findall(r"^(north|south|west) +(score|weak) ", text, re.M)) == 6
+
+
+@pytest.mark.parametrize(("auc", "criterion"), [(False, "lift in the top 10%"), (True, "AUC")])
+def test_a_clear_winner_is_named(auc, criterion):
+    text = said(score=["weak", "score"], auc=auc, by="region")
+    assert text.startswith(
+        f'"score" is the best model, by {criterion}. It is better than "weak", beyond noise. With "score", the top 10%'
+    )
+
+
+def test_a_leader_within_noise_is_no_winner():
+    text = said(score=["score", "twin"], auc=True)
+    assert re.match(r'No clear winner: "\w+" leads by AUC, but cannot be told apart from "\w+"\. With', text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "criterion"),
+    [
+        (ROWS, {"target": "label", "auc": True}, "Gini"),
+        (ROWS, {"exposure": "coin", "auc": True}, "Gini"),
+        (CAMPAIGN, {"treatment": "mailed"}, "uplift in the top 10%"),
+        (CAMPAIGN, {"treatment": "mailed", "auc": True}, "the Qini area"),
+    ],
+)
+def test_each_outcome_has_its_criterion(rows, options, criterion):
+    assert said(rows, score=["noise", "score"], **options).startswith(f'"score" is the best model, by {criterion}.')
+
+
+@pytest.mark.parametrize("order", [["score", "local"], ["local", "score"]])
+def test_a_segment_that_reverses_the_winner_is_named(order):
+    rows = ROWS.with_columns(local=in_west(SCORE + LABEL / 5, COIN))
+    text = said(rows, score=order, by="region", auc=True)
+    assert re.match(r'"score" is the best.* But "local" is better than it, beyond noise, in "west"\. With', text)
+
+
+def test_another_model_that_earns_more_is_named():
+    rows = ROWS.with_columns(top=pl.when(SCORE > 0.5).then(SCORE).otherwise(COIN / 3), broad=SCORE.clip(0, 0.3))
+    remark = 'At its own best cut-off, "top" earns more on these rows'
+    assert remark in said(rows, score=["top", "broad"], auc=True, cost=1, value=2)
+    assert remark not in said(rows, score=["top", "broad"], auc=True, cost=1, value=9)
+
+
+def test_models_without_a_figure_are_not_compared():
+    text = said(ROWS.with_columns(paid=LABEL - 1), score=["score", "weak"], target="paid")
+    assert text.startswith("The models cannot be compared by lift in the top 10%.")
+
+
+def test_past_eight_models_the_untested_are_named():
+    rivals = {f"m{number}": SCORE + COIN * number for number in range(1, 9)}
+    rows = ROWS.head(4000).with_columns(**rivals)
+    assert re.match(
+        r'No clear winner: .* was not tested against "m\d", .* It is better than "m8", beyond noise. Past 8 models',
+        said(rows, score=[*reversed(rivals), "score"]),
+    )
+    assert "Past 8 models" not in said(rows, score=list(rivals))

@@ -1,5 +1,6 @@
 """Results in other programs: workbooks, Markdown and notebooks."""
 
+import html
 import io
 import zipfile
 
@@ -18,10 +19,12 @@ def workbook_of(result):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_kind_of_result_goes_into_every_writer(shape):
     result = result_of(shape)
-    headline = repr(result).split()[0].strip('"')
-    assert headline in result.to_html()
-    assert headline.encode() in result.rendered(["md"], None)["report.md"].replace(b"\\", b"")
-    assert len(openpyxl.load_workbook(workbook_of(result), read_only=True).sheetnames) > 1
+    headline = repr(result).splitlines()[0]
+    assert headline in html.unescape(result.to_html())
+    assert headline in result.rendered(["md"], None)["report.md"].decode().replace("\\", "")
+    workbook = openpyxl.load_workbook(workbook_of(result), read_only=True)
+    assert workbook["Summary"]["A1"].value == headline
+    assert len(workbook.sheetnames) > 1
 
 
 def test_the_workbook_has_numbers_and_native_charts():
