@@ -17,8 +17,8 @@ from fastlift.errors import FastliftError
 from fastlift.notes import Note
 from fastlift.options import CheckLimits, Location, Names, Options
 from fastlift.rows.columns import Columns
+from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
-from fastlift.rows.outcomes import EVENT
 from fastlift.rows.plan import RowPlan
 from fastlift.rows.reader import NoOutcomesError
 from fastlift.tables.baseline import Baseline
@@ -113,7 +113,7 @@ def check(
         notes.append(Note("rate_set", "The baseline is reweighted to a base rate, so the overall rate was not judged."))
     run, record = today.run, today.run.record
     arguments = {"baseline": earlier.name, **limits.changed(), **{name: getattr(options, name) for name in given}}
-    arguments |= {"outcomes": record.outcomes} if record.outcomes else {}
+    arguments |= {"outcomes": record.outcome_sources} if record.outcome_sources else {}
     record = replace(record, arguments=arguments, check=Check(earlier.name, limits), notes=(*notes, *record.notes))
     checks = judge(run, scored, today.groups, earlier, limits)
     return Result.of(replace(_with_drift_of(scored or run, run), record=record, checks=checks), location)
@@ -192,7 +192,7 @@ def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
 
 
 def _refuse_recoded_labels(today: Evaluated, baseline: Baseline) -> None:
-    seen, known = today.groups.findings.classes["label"], baseline.run.record.label
+    seen, known = today.groups.census.classes["label"], baseline.run.record.label
     if "label" not in today.groups.plan.labels or seen.rows.keys() & today.groups.plan.labels["label"].wanted:
         return
     unseen = [name for name in seen.largest_first if name not in map(canonical, known.others)]
@@ -234,7 +234,7 @@ def _require_usable(baseline: Baseline, limits: CheckLimits) -> None:
     else:
         return
     arguments = replace(record.options, by=by, cutoffs_from=None).changed() | (
-        {"outcomes": record.outcomes} if record.outcomes else {}
+        {"outcomes": record.outcome_sources} if record.outcome_sources else {}
     )
     command = replace(record, arguments=arguments, check=None).command() + (
         " --out DIR" if record.from_files else ".save(DIR)"

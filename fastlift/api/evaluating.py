@@ -68,7 +68,7 @@ def _require_something_to_rank(groups: Groups) -> None:
     if has_both or (options.target and not options.treatment):
         return
     role = "treatment" if options.treatment else "label"
-    held = listed(list(map(quoted, groups.findings.classes[role].spelling.values()))) or "no value"
+    held = listed(list(map(quoted, groups.census.classes[role].spelling.values()))) or "no value"
     lacking = (("treated", "control") if options.treatment else ("positive", "negative"))[
         bool(groups.totals[0][LINES][1, POOLED])
     ]
@@ -85,9 +85,9 @@ def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
     is_suspect = ("confidence" in kinds and not (options.label and options.score)) or (
         "perfect" in kinds and not options.label
     )
-    if not label or not is_suspect or found.groups.findings.counts["read"] < _LEAST_TELLING_ROWS:
+    if not label or not is_suspect or found.groups.census.counts["read"] < _LEAST_TELLING_ROWS:
         return
-    classes = found.groups.findings.classes["label"].rows.keys()
+    classes = found.groups.census.classes["label"].rows.keys()
     first = Columns(rows.source).first_rows()
     rivals = [own.name for own in first if own.name not in plan.columns and classes_in(own) == classes]
     if rivals:
@@ -106,7 +106,7 @@ def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
 
 
 def _record(rows: Input, found: Evaluation, keywords: dict[str, Any]) -> Record:
-    plan, findings = found.groups.plan, found.groups.findings
+    plan, census = found.groups.plan, found.groups.census
     named: dict[str, Any] = {
         "score": tuple(dict.fromkeys(score.spec for score in plan.scores)),
         "by": tuple(key.spec for key in plan.keys),
@@ -123,18 +123,16 @@ def _record(rows: Input, found: Evaluation, keywords: dict[str, Any]) -> Record:
         options=options,
         arguments=options.changed() | typed | ({"outcomes": outcomes} if outcomes else {}),
         sources=tuple(rows.source.names),
-        outcomes=outcomes,
+        outcome_sources=outcomes,
         from_files=bool(locations_of(keywords["source"])),
         series=tuple(Series(score.name, score.low, score.is_float32, score.class_name) for score in plan.scores),
         segment_columns=tuple(
             SegmentColumn(name, key.period) for name, key in zip(found.key_names, plan.keys, strict=True)
         ),
         has_outcomes=plan.has_outcomes,
-        label=classes_of(plan.labels.get("label"), findings.classes["label"]),
-        treatment=classes_of(plan.labels.get("treatment"), findings.classes["treatment"]),
-        rows={
-            name: findings.counts[name] for name in ("read", "left_out", "counted", "without_score", "without_label")
-        },
+        label=classes_of(plan.labels.get("label"), census.classes["label"]),
+        treatment=classes_of(plan.labels.get("treatment"), census.classes["treatment"]),
+        rows={name: census.counts[name] for name in ("read", "left_out", "counted", "without_score", "without_label")},
         notes=(),
         as_of=options.as_of or date.today().isoformat(),
         ran_at=datetime.now().astimezone().isoformat(timespec="seconds"),

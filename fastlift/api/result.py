@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
-from fastlift.checks.outcome import Outcome, outcome_of
+from fastlift.checks.conclusion import CheckOutcome, check_outcome
 from fastlift.errors import FastliftError
 from fastlift.options import Delivery, Location, Names
 from fastlift.report import charts
@@ -62,9 +62,9 @@ class Result(Run):
         return [note.with_keywords(self.record.options.names) for note in self.record.notes]
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CheckOutcome:
         """Of a check: "passed", "failed" or "inconclusive"."""
-        return outcome_of(self._checked())
+        return check_outcome(self._checked())
 
     @property
     def passed(self) -> bool:

@@ -7,7 +7,7 @@ from datetime import date
 
 import polars as pl
 
-from fastlift.checks.outcome import group_outcomes
+from fastlift.checks.conclusion import group_outcomes
 from fastlift.errors import FastliftError
 from fastlift.tables.record import Record
 from fastlift.tables.run import Run

@@ -16,7 +16,7 @@ from fastlift.engines.spill import Spill
 from fastlift.errors import FastliftError, import_extra
 from fastlift.forks import refuse_forked_child
 from fastlift.options import Options
-from fastlift.rows.outcomes import Join, Outcomes
+from fastlift.rows.joining import Join, Outcomes
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.opening import open_source
 from fastlift.sources.source import Source

@@ -10,7 +10,7 @@ from fastlift.engines.engine import RESULT, Engine, Message
 from fastlift.errors import FastliftError
 from fastlift.notes import Note
 from fastlift.rows import ids
-from fastlift.rows.outcomes import KEY, Join
+from fastlift.rows.joining import KEY, Join
 from fastlift.sources.source import regroup
 from fastlift.text import counted, percent
 

@@ -98,7 +98,7 @@ class Binned:
 
     @property
     def has_negative_outcomes(self) -> bool:
-        return bool(self.groups.findings.counts["negative_target"])
+        return bool(self.groups.census.counts["negative_target"])
 
     @property
     def large_tie(self) -> Array:

@@ -45,8 +45,8 @@ COLUMNS = (
 def pairs_of(models: Sequence[Model]) -> list[Pair]:
     """Among the user's models of each class."""
     pairs = []
-    for outcome in dict.fromkeys(model.outcome for model in models):
-        own = [place for place, model in enumerate(models) if model.score and model.outcome == outcome]
+    for class_index in dict.fromkeys(model.class_index for model in models):
+        own = [place for place, model in enumerate(models) if model.score and model.class_index == class_index]
         pairs += [(a, b) for i, b in enumerate(own) for a in own[: i if len(own) <= MOST_MODELS else min(i, 1)]]
     return sorted(pairs, key=lambda pair: pair[::-1])
 

@@ -13,7 +13,7 @@ from fastlift.errors import FastliftError
 from fastlift.ranking.sums import SIZE, Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import RowPlan
-from fastlift.rows.reader import Batch, BatchReader, Findings
+from fastlift.rows.reader import Batch, BatchReader, Census
 from fastlift.sources.partitions import lossless_type, parse_as
 from fastlift.text import quoted
 
@@ -27,7 +27,7 @@ class Groups:
     segments: pl.DataFrame  # the same, as results show them
     totals: tuple[Sums, ...]  # per model, with an item per group
     left_out: Array  # per group
-    findings: Findings
+    census: Census
     negative_weight: float  # what --base-rate multiplies a negative's weight by. The totals have it already
 
     @property
@@ -55,7 +55,7 @@ class RowCounter:
 
     def merge(self, other: Self) -> Array:
         """Returns this counter's number for each of the other's segments."""
-        self.reader.findings.merge(other.reader.findings)
+        self.reader.census.merge(other.reader.census)
         theirs = other.reader.segments
         numbers = np.zeros(0 if self.plan.keys else 1, dtype=np.intp)
         numbers = self.reader.segments.encode(theirs.keys.get_columns()) if theirs.count else numbers
@@ -65,7 +65,7 @@ class RowCounter:
 
     def order(self) -> Array:
         """The segments' numbers, in the order that results show them. Refuses rows that cannot be evaluated."""
-        self.reader.findings.check(self.plan)
+        self.reader.census.check(self.plan)
         if not self.plan.keys:
             return np.zeros(0, dtype=np.intp)
         order = self._shown().select(pl.arg_sort_by(self.plan.key_names, nulls_last=True))
@@ -77,7 +77,7 @@ class RowCounter:
         left_out = np.concatenate([[self.left_out.sum()], self.left_out[order]])
         weight = _negative_weight(totals[0], self.plan.options.base_rate)
         reweighted = tuple(own.reweighted(weight) for own in totals)
-        return Groups(self.plan, keys, segments, reweighted, left_out, self.reader.findings, weight)
+        return Groups(self.plan, keys, segments, reweighted, left_out, self.reader.census, weight)
 
     def _shown(self) -> pl.DataFrame:
         columns = []
@@ -96,7 +96,7 @@ class RowCounter:
             self.left_out = np.pad(self.left_out, (0, segments - len(self.left_out)))
 
     def _too_many_segments(self, segments: int, models: int) -> FastliftError:
-        rows = self.reader.findings.counts["read"]
+        rows = self.reader.census.counts["read"]
         for key, values in zip(self.plan.keys, self.reader.segments.keys, strict=False):
             if values.n_unique() > max(rows / 4, 1000):
                 return FastliftError(

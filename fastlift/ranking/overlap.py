@@ -28,7 +28,7 @@ def count_overlap(
     """
     layout = groups.totals[0].layout
     counter = engine.fold("Comparing models", partial(_Overlap, groups, layout, cutoffs, pairs, products))
-    if counter.rows_read != groups.findings.counts["read"]:
+    if counter.rows_read != groups.census.counts["read"]:
         raise source_changed()
     found = (
         Sums(layout, tables).map(lambda flat: flat.reshape(2, -1, 3, 3)[..., :_BELOW, :_BELOW])
@@ -53,7 +53,7 @@ class _Overlap:
 
     def add(self, rows: pl.DataFrame) -> None:
         batch = self._reader.read(rows)
-        self.rows_read = self._reader.findings.counts["read"]
+        self.rows_read = self._reader.census.counts["read"]
         # Only rows that two models select in some group can be common to two cuts.
         selected = np.zeros(len(batch.segment), dtype=np.uint16)
         for model, cutoffs in self._cutoffs.items():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fastlift.checks.outcome import outcome_of
+from fastlift.checks.conclusion import check_outcome
 from fastlift.report import tables
 from fastlift.report.charts import figures
 from fastlift.report.document import Document, Figure, Room, Section, Table, Text
@@ -26,7 +26,7 @@ def document_of(run: Run, room: Room, title: str | None = None) -> Document:
             title or ("Model check" if run.record.check else "Uplift" if view.options.treatment else "Gains and lift")
         ),
         headline=headline.text,
-        outcome=outcome_of(run) if run.record.check else None,
+        outcome=check_outcome(run) if run.record.check else None,
         warnings=[note.plain(names) for note in run.record.notes if note.is_warning],
         lead=lead,
         facts=facts(view),

@@ -11,9 +11,9 @@ from fastlift.arrays import Array
 from fastlift.errors import FastliftError
 from fastlift.options import Options, flag_of
 from fastlift.rows.columns import Columns, is_plain
+from fastlift.rows.joining import KEY
 from fastlift.rows.labels import Label, canonical
 from fastlift.rows.numbers import decimal_marks, is_text, refuse_unclear_dots, to_numbers
-from fastlift.rows.outcomes import KEY
 from fastlift.rows.scores import Score, resolve_scores
 from fastlift.rows.segments import resolve_keys
 from fastlift.rows.where import Where
@@ -41,7 +41,7 @@ class Model:
 
     kind: Kind
     score: Score | None = None
-    outcome: int = 0  # its place among the classes
+    class_index: int = 0
 
     @property
     def sign(self) -> int:

@@ -11,9 +11,9 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
+from fastlift.rows.joining import KEY
 from fastlift.rows.labels import LabelReader, Seen
 from fastlift.rows.numbers import as_floats
-from fastlift.rows.outcomes import KEY
 from fastlift.rows.plan import CODE, RowPlan
 from fastlift.rows.scores import needs_position
 from fastlift.rows.value_index import ValueIndex
@@ -63,7 +63,7 @@ class NoOutcomesError(FastliftError):
 
 
 @dataclass
-class Findings:
+class Census:
     """What a scan learnt about the rows, besides their sums."""
 
     # In lines: "read", "left_out", "unmatched", "negative_target" and each role's gaps.
@@ -104,12 +104,12 @@ class BatchReader:
     def __init__(self, plan: RowPlan, known: pl.DataFrame | None = None) -> None:
         self.plan = plan
         self.segments = ValueIndex(known)
-        self.findings = Findings()
-        self._labels = {role: LabelReader(label, self.findings.classes[role]) for role, label in plan.labels.items()}
+        self.census = Census()
+        self._labels = {role: LabelReader(label, self.census.classes[role]) for role, label in plan.labels.items()}
         self._segment_limit = None if known is None else known.height
 
     def read(self, rows: pl.DataFrame) -> Batch:
-        plan, counts = self.plan, self.findings.counts
+        plan, counts = self.plan, self.census.counts
         numbers, gaps, is_row, is_finite = self._read_numbers(rows)
         if is_row is not None:
             return self.read(rows.filter(is_row))
@@ -129,7 +129,7 @@ class BatchReader:
         is_finite = is_finite and len(scores) == len(plan.scores)
         places = rows.get_column(PLACE).to_numpy() if PLACE in rows else None
         batch = Batch(
-            segment, scores, [sides[own.outcome] for own in plan.models], factors, left_out, places, is_finite
+            segment, scores, [sides[model.class_index] for model in plan.models], factors, left_out, places, is_finite
         )
         return batch.without(lacking) if len(lacking) else batch
 
@@ -187,13 +187,13 @@ class BatchReader:
         role = "target" if options.target else "label"
         sides = [] if options.target else self._read_classes(rows, role, numbers, gaps)
         if plan.is_joined:
-            self.findings.counts["unmatched"] += rows[KEY].null_count()
+            self.census.counts["unmatched"] += rows[KEY].null_count()
             if role in gaps and options.unmatched == "negative":
                 gaps[role] &= rows[KEY].is_not_null().to_numpy()
                 numbers |= {"target": np.nan_to_num(numbers["target"])} if options.target else {}
         if options.target:
             factors["outcome"], sides = numbers["target"], [numbers["target"] != 0]
-            self.findings.counts["negative_target"] += int(np.count_nonzero(numbers["target"] < 0))
+            self.census.counts["negative_target"] += int(np.count_nonzero(numbers["target"] < 0))
         if options.treatment:
             factors.setdefault("outcome", sides[0].astype(float))
             return self._read_classes(rows, "treatment", numbers, gaps)
@@ -221,7 +221,7 @@ class BatchReader:
         """Returns the rows that lack a value."""
         if not gaps:
             return np.zeros(0, dtype=np.intp)
-        counts = self.findings.counts
+        counts = self.census.counts
         for role, is_gap in gaps.items():
             self._count_gaps(role, is_gap)
         is_counted = None  # a row that lacks both is one without a score
@@ -236,7 +236,7 @@ class BatchReader:
 
     def _count_gaps(self, role: str, is_gap: Array) -> None:
         count = int(np.count_nonzero(is_gap))
-        self.findings.counts[role] += count
+        self.census.counts[role] += count
         if count and self.plan.options.missing == "error":
             raise FastliftError(
                 f"{quoted(self.plan.name_of(role))} is missing in some rows, which --missing error refuses. "

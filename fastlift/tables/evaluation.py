@@ -105,8 +105,8 @@ class _Reader:
                 columns |= {("gains", model.place, None): gains, ("summary", model.place, None): summary}
                 if model.has_pooled:
                     notes += [note for measure in measures for note in measure.notes(model, gains, summary)]
-        for outcome in {models[later].model.outcome for _, later in overlaps}:
-            pairs = [pair for pair in overlaps if models[pair[0]].model.outcome == outcome]
+        for class_index in {models[later].model.class_index for _, later in overlaps}:
+            pairs = [pair for pair in overlaps if models[pair[0]].model.class_index == class_index]
             compared = [Compared(models[a], models[b], overlaps[a, b].map(lambda v: v[:, chunk])) for a, b in pairs]
             for (a, b), own in zip(pairs, comparison.compare(compared, self._measures[0]), strict=True):
                 columns["comparisons", b, a] = own

@@ -35,7 +35,7 @@ def classes_of(label: Label | None, seen: Seen) -> Classes:
 
 
 def row_notes(groups: Groups) -> Iterator[Note]:
-    plan, counts = groups.plan, groups.findings.counts
+    plan, counts = groups.plan, groups.census.counts
     read = {"read": f"{counts['read']:,}"}
     if counts["left_out"]:
         roles = [role for role in [*plan.numbers, *plan.labels] if counts[role] and role != "amount"]
@@ -69,7 +69,7 @@ def row_notes(groups: Groups) -> Iterator[Note]:
 
 def _class_notes(groups: Groups) -> Iterator[Note]:
     for role, label in groups.plan.labels.items():
-        seen = groups.findings.classes[role]
+        seen = groups.census.classes[role]
         others = seen.rows.keys() - label.wanted
         values = {"name": quoted(label.column), "others": other_classes(classes_of(label, seen))}
         if label.flag == "--classes":

@@ -54,7 +54,7 @@ class Record:
     options: Options  # with the columns that were found by default
     arguments: dict[str, Any]  # the keywords that make these results again
     sources: tuple[str, ...]
-    outcomes: tuple[str, ...]
+    outcome_sources: tuple[str, ...]  # of --outcomes
     from_files: bool
     series: tuple[Series, ...]
     segment_columns: tuple[SegmentColumn, ...]

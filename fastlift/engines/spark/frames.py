@@ -17,7 +17,7 @@ from fastlift.engines.matches import Matching
 from fastlift.engines.spark.engine import Batches, SparkEngine, collect, relay
 from fastlift.options import Options
 from fastlift.rows import ids
-from fastlift.rows.outcomes import EVENT, KEY, Join, Outcomes
+from fastlift.rows.joining import EVENT, KEY, Join, Outcomes
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.arrow import from_arrow, schema_of
 from fastlift.sources.opening import open_source

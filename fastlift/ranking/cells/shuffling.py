@@ -41,7 +41,7 @@ def sort_open_cells(
     results = engine.shuffle("Finding cut-offs", job.route, job.reduce, job.rounds)
     counts = np.sum([own for own in results if isinstance(own, np.ndarray)], axis=0).tolist()
     sorted_parts = [own for own in results if not isinstance(own, np.ndarray)]
-    if counts != [groups.findings.counts[name] for name in ("read", "left_out")] or len(sorted_parts) != job.parts:
+    if counts != [groups.census.counts[name] for name in ("read", "left_out")] or len(sorted_parts) != job.parts:
         raise source_changed()
     for _, model, found in sorted(sorted_parts, key=lambda result: result[0]):
         pieces[model] += found
@@ -98,7 +98,7 @@ class _Job:
                     yield self._addresses[model].send(concat(chunks))
                     chunks.clear()
         yield from (self._addresses[model].send(concat(chunks)) for model, chunks in held.items() if chunks)
-        yield RESULT, np.array([reader.findings.counts[name] for name in ("read", "left_out")])
+        yield RESULT, np.array([reader.census.counts[name] for name in ("read", "left_out")])
 
     def reduce(self, part: int, chunks: Iterator[Array]) -> Iterator[Message | Parcels]:
         model, addresses = next(item for item in reversed(self._addresses.items()) if item[1].first_part <= part)

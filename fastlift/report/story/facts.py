@@ -13,7 +13,7 @@ def facts(view: View) -> list[tuple[str, str]]:
     ranked = "together" if options.rank == "overall" else "within each"
     found = {
         "Source": listed(record.sources, 3),
-        "Outcomes": listed(record.outcomes, 3),
+        "Outcomes": listed(record.outcome_sources, 3),
         "Filter": options.where,
         "As of": record.as_of if "as_of" in record.arguments else None,
         "Score": ", ".join(f"{name} ({'lowest' if is_low[name] else 'highest'} first)" for name in view.models),

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from fastlift.checks.conclusion import check_outcome, unjudged_pooled
 from fastlift.checks.judge import LEAST_OF_A_CLASS
-from fastlift.checks.outcome import outcome_of, unjudged_pooled
 from fastlift.measures.measure import Format
 from fastlift.report.numbers import SHOW
 from fastlift.report.view import Row, View
@@ -33,7 +33,7 @@ _CAUSES = {
 
 
 def verdict(view: View) -> str:
-    checks, outcome = view.run.checks, outcome_of(view.run)
+    checks, outcome = view.run.checks, check_outcome(view.run)
     assert checks is not None and view.record.check
     if outcome == "failed":
         others = view.failures.height - 1

@@ -7,11 +7,11 @@ import polars as pl
 from fastlift.options import CheckLimits
 from fastlift.tables.run import Run
 
-Outcome = Literal["passed", "failed", "inconclusive"]
+CheckOutcome = Literal["passed", "failed", "inconclusive"]
 _OUTCOME, _TEST = pl.col("outcome"), pl.col("test")
 
 
-def outcome_of(run: Run) -> Outcome:
+def check_outcome(run: Run) -> CheckOutcome:
     assert run.checks is not None
     if (run.checks["outcome"] == "failed").any():
         return "failed"
@@ -51,4 +51,4 @@ def group_outcomes(run: Run) -> pl.DataFrame:
         .otherwise(pl.lit("passed"))
     )
     found = run.numbered("checks").group_by("series", "group").agg(outcome=own)
-    return found.with_columns(outcome=pl.when(group=0).then(pl.lit(outcome_of(run))).otherwise("outcome"))
+    return found.with_columns(outcome=pl.when(group=0).then(pl.lit(check_outcome(run))).otherwise("outcome"))
