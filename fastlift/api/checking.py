@@ -14,8 +14,10 @@ from fastlift.checks.arrival import COMPLETE
 from fastlift.checks.judge import judge
 from fastlift.engines.inputs import Input, open_input
 from fastlift.errors import FastliftError
+from fastlift.measures import inputs_for
 from fastlift.notes import Note
-from fastlift.options import CheckLimits, Location, Names, Options
+from fastlift.options import CheckLimits, Location, Names, Options, flag_of
+from fastlift.outcomes import outcome_of
 from fastlift.rows.columns import Columns
 from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
@@ -102,7 +104,7 @@ def check(
         _reused(earlier, has_outcomes=outcomes is not None) | {name: keywords[name] for name in given}
     )
     options = replace(options, cutoffs_from=earlier.name)
-    if bool(options.target) != bool(earlier.options.target):
+    if outcome_of(options).response.role != earlier.run.record.outcome.response.role:
         raise FastliftError("The baseline has a label, not a target. Use --label, or make a baseline with --target")
     with open_input(keywords["source"], options, outcomes, spark, may_rename=label is None) as rows:
         today, scored, notes = _evaluate_available(rows, earlier, limits, keywords)
@@ -137,7 +139,8 @@ def _evaluate_available(
 
     def without_labels() -> Evaluated:
         options = replace(rows.options, amount=None, cost=None, value=None, auc=False, base_rate=None)
-        return evaluate_rows(rows, RowPlan(rows.source, options, has_outcomes=False), baseline, keywords)
+        plan = RowPlan(rows.source, options, inputs_for(options), has_outcomes=False)
+        return evaluate_rows(rows, plan, baseline, keywords)
 
     if limits.drift_only:
         return (found := without_labels()), found.run, []
@@ -179,16 +182,18 @@ def _why_drift_needs_labels(baseline: Baseline) -> str:
 
 def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
     options, columns = rows.options, Columns(rows.source)
-    name, flag = options.target or options.label or "", "--target" if options.target else "--label"
-    if name == (baseline.options.target or baseline.options.label) and not columns.find(name, flag):
-        if not options.target and (other := columns.find_usual(flag)):
+    response = outcome_of(options).response
+    name, flag = response.column or "", flag_of(response.role)
+    if name == baseline.run.record.outcome.response.column and not columns.find(name, flag):
+        if response.is_yes_or_no and (other := columns.find_usual(flag)):
             raise FastliftError(
                 f"The baseline's label is gone. If {quoted(other)} is the label now, use {one_of(flag, [other])}"
             )
         raise NoOutcomesError(
             "There is no table of outcomes" if name == EVENT else f"There is no column {quoted(name)}"
         )
-    return RowPlan(rows.source, options, is_proven=options.positive in ((), baseline.options.positive))
+    is_proven = options.positive in ((), baseline.options.positive)
+    return RowPlan(rows.source, options, inputs_for(options), is_proven=is_proven)
 
 
 def _refuse_recoded_labels(today: Evaluated, baseline: Baseline) -> None:
@@ -213,9 +218,10 @@ def _with_drift_of(scored: Run, today: Run) -> Run:
 
 def _require_usable(baseline: Baseline, limits: CheckLimits) -> None:
     run, record, name = baseline.run, baseline.run.record, quoted(baseline.name)
-    if record.options.treatment:
+    if not record.outcome.can_be_checked:
         raise FastliftError(
-            f"The baseline {name} measures uplift, which check cannot judge. Follow it with fastlift trend"
+            f"The baseline {name} measures {record.outcome.description}, which check cannot judge. "
+            "Follow it with fastlift trend"
         )
     if limits.drift_only and (obstacle := _why_drift_needs_labels(baseline)):
         raise FastliftError(

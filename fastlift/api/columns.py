@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from fastlift.errors import FastliftError
+from fastlift.options import Options
+from fastlift.outcomes import OUTCOME_ROLES
 from fastlift.text import free_name
 
-_COLUMN_KEYWORDS = ("score", "label", "target", "treatment", "by", "weight", "count", "exposure", "amount", "id")
+_NAMING_A_COLUMN = [name for name, flag in Options.flags().items() if flag.metavar == "COL"]
+# Where two arrays have one name, the earlier keyword's keeps it.
+_COLUMN_KEYWORDS = dict.fromkeys(["score", *OUTCOME_ROLES, *_NAMING_A_COLUMN, "id"])
 _SEVERAL = ("score", "by", "id")
 
 

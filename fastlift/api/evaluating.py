@@ -10,6 +10,7 @@ from fastlift.engines.inputs import Input
 from fastlift.errors import FastliftError
 from fastlift.measures.binned import OUTCOME_SQUARES
 from fastlift.measures.binning import Bands
+from fastlift.options import flag_of
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES
 from fastlift.ranking.tally import POOLED
@@ -61,20 +62,20 @@ def _typed_bands(groups: Groups) -> list[Bands]:
 
 
 def _require_something_to_rank(groups: Groups) -> None:
-    plan, options = groups.plan, groups.plan.options
-    has_both = any(totals[LINES][:, POOLED].all() for totals in groups.totals[: len(plan.scores)])
-    if options.target and not groups.totals[0].total(OUTCOME_SQUARES)[POOLED]:
-        raise FastliftError(f"{quoted(plan.name_of('target'))} is 0 in every row. Check --target and --where")
-    if has_both or (options.target and not options.treatment):
+    plan, totals = groups.plan, groups.totals[0]
+    response, sides = plan.outcome.response, plan.outcome.sides
+    if not response.is_yes_or_no and not totals.total(OUTCOME_SQUARES)[POOLED]:
+        name = quoted(plan.name_of(response.role))
+        raise FastliftError(f"{name} is 0 in every row. Check {flag_of(response.role)} and --where")
+    has_both_sides = any(of_model[LINES][:, POOLED].all() for of_model in groups.totals[: len(plan.scores)])
+    if has_both_sides or sides.role not in plan.labels:  # a number may well be other than 0 in every row
         return
-    role = "treatment" if options.treatment else "label"
-    held = listed(list(map(quoted, groups.census.classes[role].spelling.values()))) or "no value"
-    lacking = (("treated", "control") if options.treatment else ("positive", "negative"))[
-        bool(groups.totals[0][LINES][1, POOLED])
-    ]
+    label = plan.labels[sides.role]
+    held = listed(list(map(quoted, groups.census.classes[sides.role].spelling.values()))) or "no value"
+    lacking = sides.names[0] if totals[LINES][1, POOLED] else sides.names[1]
     raise FastliftError(
-        f"Only one {'arm' if options.treatment else 'class'} is present: none of the rows evaluated is {lacking}, and "
-        f"{quoted(plan.name_of(role))} holds {held}. Check --{role}, {plan.labels[role].flag} and --where"
+        f"Only one {sides.noun} is present: none of the rows evaluated is {lacking}, and "
+        f"{quoted(label.column)} holds {held}. Check {flag_of(sides.role)}, {label.flag} and --where"
     )
 
 

@@ -8,6 +8,7 @@ from fastlift.api.evaluating import evaluate_rows
 from fastlift.api.result import Result, open_baseline
 from fastlift.engines.inputs import open_input
 from fastlift.errors import FastliftError
+from fastlift.measures import inputs_for
 from fastlift.options import Location, Names, Numbers, Options
 from fastlift.rows.plan import RowPlan
 
@@ -122,4 +123,5 @@ def run(
     if id is not None and outcomes is None:
         raise FastliftError("--id names the column that joins --outcomes. Add --outcomes SOURCE, or remove --id")
     with open_input(keywords["source"], Options.parse(keywords), outcomes, spark) as rows:
-        return Result.of(evaluate_rows(rows, RowPlan(rows.source, rows.options), baseline, keywords).run, location)
+        plan = RowPlan(rows.source, rows.options, inputs_for(rows.options))
+        return Result.of(evaluate_rows(rows, plan, baseline, keywords).run, location)

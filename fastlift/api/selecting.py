@@ -118,7 +118,7 @@ def select(  # type: ignore[misc]
     baseline = None if cutoffs_from is None else open_baseline(cutoffs_from)[0]
     if baseline:
         options = replace(options, score=options.score or baseline.options.score, positive=baseline.options.positive)
-        if baseline.options.classes:
+        if baseline.run.record.outcome.series_per_model > 1:
             raise FastliftError(
                 "The baseline has a cut-off per class. Give the class's own with --cutoff, and its column with --score"
             )

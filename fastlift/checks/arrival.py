@@ -46,7 +46,7 @@ class Arrival:
 
 def _is_uneven(now: Sample, scored: Sample) -> bool:
     """If arrival depends on the class alone, all rows' scores are some mix of the two labelled classes'."""
-    if now.run.record.options.target:
+    if not now.has_classes:
         return False
     rows, positives, everyone = now.bins("rows")[POOLED], now.bins("positives")[POOLED], scored.bins("rows")[POOLED]
     first, second, everyone = (ratio(own, own.sum()) for own in (positives, np.maximum(rows - positives, 0), everyone))

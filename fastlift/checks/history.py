@@ -71,13 +71,12 @@ def _identity(record: Record) -> dict[str, str]:
     """What must agree for two runs' figures to be points of one line."""
     options = record.options
     models = sorted({own.name.casefold() + ":low" * own.low for own in record.series})
-    outcome = "uplift" if options.treatment else "a target" if options.target else "a label"
     return {
         "their models": listed(models, 20),
         "--at": str(options.at_depth),
         "--by": ", ".join(options.by).casefold(),
-        "--classes": ", ".join(options.classes),
-        "what they measure": outcome + (" per exposure" if options.exposure else ""),
+        "--classes": ", ".join(record.outcome.classes),
+        "what they measure": record.outcome.description + (" per exposure" if options.exposure else ""),
         "--rank": options.rank if options.by else "",
         "--base-rate": str(options.base_rate or ""),
     }

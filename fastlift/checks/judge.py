@@ -9,7 +9,7 @@ import polars as pl
 
 from fastlift.arrays import Array, ratio
 from fastlift.checks.arrival import Arrival
-from fastlift.checks.sample import Sample
+from fastlift.checks.sample import Sample, sample_of
 from fastlift.checks.significance import drift_z, drop_z, rate_change_z, share_rise_z
 from fastlift.measures.statistics import FALSE_ALARM_RATE, upper_tail
 from fastlift.options import CheckLimits
@@ -35,10 +35,10 @@ def judge(today: Run, scored: Run | None, groups: Groups, baseline: Baseline, li
     is_narrowed = bool(where and {key.column for key in groups.plan.keys} & set(where.columns))
     tests = []
     for series, place in enumerate(baseline.match_series(groups.plan.scores)):
-        now, then = Sample(today, series, own), Sample(baseline.run, place, np.maximum(matched, POOLED))
-        everyone = Sample(scored or today, series, own)
+        now, then = sample_of(today, series, own), sample_of(baseline.run, place, np.maximum(matched, POOLED))
+        everyone = sample_of(scored or today, series, own)
         case = _Case(now, then, everyone, matched < 0, Arrival.of(now, everyone, then), limits)
-        gone = Sample(baseline.run, place, absent)
+        gone = sample_of(baseline.run, place, absent)
         found = [*case.ranking_tests(), *case.base_rate_test(), case.drift_test(is_possible=scored is not None)]
         found.append(case.broken_test())
         found.append(_test("lift", np.arange(len(absent)) + today.groups, "vanished", baseline=gone["lift_at"]))
@@ -98,7 +98,7 @@ class _Case:
             ~(np.minimum(then.effective("positives"), most) >= LEAST_OF_A_CLASS) | ~(earlier > 0) | np.isnan(rate)
         )
         obstacle = self.arrival.obstacle(needs_all=True)
-        if self.scored.run is not now.run and now.run.record.options.is_binary and not now.run.record.options.exposure:
+        if self.scored.run is not now.run and now.has_classes and not now.run.record.options.exposure:
             # The positives so far may already be too many for all the scored rows. No late label can undo that.
             least = ratio(now["positives"], self.scored["rows"])
             is_settled = (obstacle == "labels_pending") & (least > earlier * factor)
@@ -160,7 +160,7 @@ class _Case:
     def _drop_test(self, name: str, column: str, then_error: Array, now_error: Array, **shown: Array) -> pl.DataFrame:
         earlier = self._earlier(column)
         current = self.now[column] if self.arrival.has_labels else np.full(len(earlier), np.nan)
-        obstacle = self.arrival.obstacle(needs_all=name == "lift" or bool(self.now.run.record.options.target))
+        obstacle = self.arrival.obstacle(needs_all=name == "lift" or not self.now.has_classes)
         too_small = [self._too_small(own, column) for own in ((self.now, self.then) if self.arrival.has_labels else ())]
         limit = earlier - np.abs(earlier) * self.limits.max_drop
         return _test(
@@ -212,7 +212,7 @@ def _decide(tests: pl.DataFrame) -> pl.DataFrame:
 
 def _with_keys(tests: pl.DataFrame, today: Run, absent: pl.DataFrame | None) -> pl.DataFrame:
     scope = pl.when(pl.col("group") == POOLED).then(pl.lit("overall")).otherwise(pl.lit("segment"))
-    table = tests.select("model", *(["class"] if today.record.options.classes else []), scope=scope)
+    table = tests.select(*today.record.outcome.series_keys, scope=scope)
     for place, (name, keys) in enumerate(zip(check_key_names(today.segments.columns), today.segments, strict=True)):
         gone = keys.clear() if absent is None else absent.get_column(keys.name, default=absent.to_series(place))
         if gone.dtype != keys.dtype:

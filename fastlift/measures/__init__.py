@@ -1,5 +1,6 @@
 """What is read off a tally. A measure says which sums it needs, where they must be exact, and its columns."""
 
+from fastlift.factors import Factor
 from fastlift.measures.amount import Amount
 from fastlift.measures.auc import Auc
 from fastlift.measures.bins import Bins
@@ -10,20 +11,50 @@ from fastlift.measures.gains import Gains
 from fastlift.measures.ks import Ks
 from fastlift.measures.lorenz import Lorenz
 from fastlift.measures.measure import Measure
-from fastlift.measures.profit import Profit
+from fastlift.measures.predicted_total import PredictedTotal
+from fastlift.measures.probabilities import Probabilities
+from fastlift.measures.profit import CampaignProfit, Profit
 from fastlift.measures.qini import Qini
-from fastlift.measures.status import Status
-from fastlift.measures.strategy import Strategy
+from fastlift.measures.status import CampaignStatus, Status
+from fastlift.measures.strategy import RowsAtCut, Strategy
 from fastlift.measures.uplift import Uplift
 from fastlift.options import Options
+from fastlift.outcomes import outcome_of
 from fastlift.rows.plan import Model
 
 # In the order of their columns.
 MEASURES: tuple[type[Measure], ...] = (
-    *(Bins, Gains, Uplift, Ks, Status, Amount, Auc, Lorenz, Qini),
-    *(Profit, Drift, Strategy, Calibration, DoubleLift),
+    Bins,
+    Gains,
+    PredictedTotal,
+    Uplift,
+    Ks,
+    Status,
+    CampaignStatus,
+    Amount,
+    Auc,
+    Lorenz,
+    Qini,
+    Profit,
+    CampaignProfit,
+    Drift,
+    RowsAtCut,
+    Strategy,
+    Calibration,
+    Probabilities,
+    DoubleLift,
 )
 
 
 def measures_for(options: Options, model: Model) -> list[Measure]:
-    return [measure(options) for measure in MEASURES if model.kind in measure.kinds and measure.applies(options)]
+    return [measure(options) for measure in _applying(options) if model.kind in measure.kinds]
+
+
+def inputs_for(options: Options) -> list[Factor]:
+    """The columns that a run's measures read."""
+    return [factor for measure in _applying(options) for factor in measure.inputs]
+
+
+def _applying(options: Options) -> list[type[Measure]]:
+    suitable = {None, *outcome_of(options).measures}
+    return [measure for measure in MEASURES if measure.listed_as in suitable and measure.applies(options)]

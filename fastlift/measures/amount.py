@@ -1,6 +1,7 @@
 """`--amount`: the share of the positives' amount that a cut captures."""
 
 from fastlift.arrays import ratio
+from fastlift.factors import Factor
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import BINS, HEADLINE
 from fastlift.measures.measure import Column, Columns, Measure
@@ -16,6 +17,8 @@ class Amount(Measure):
         Column("cum_amount_gain", "Share of amount so far", "share"),
         Column("amount_gain_at", "Share of amount", "share"),
     )
+    # Leaving out a positive that lacks its amount would move the depths.
+    inputs = (Factor("amount", allows_negative=True, when_null="zero", only_of_events=True),)
     sums = (AMOUNT,)
 
     @staticmethod

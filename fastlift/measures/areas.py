@@ -41,6 +41,10 @@ class Area(Measure, ABC):
         super().__init__(options)
         self.statistics = (self,)
 
+    @staticmethod
+    def applies(options: Options) -> bool:
+        return options.auc
+
     @abstractmethod
     def placement(self, own: Sums, before: Sums, totals: Sums) -> Linear: ...
 

@@ -6,7 +6,6 @@ from fastlift.arrays import Array, ratio
 from fastlift.measures.areas import Area, Estimate
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import Column, Columns, with_interval
-from fastlift.options import Options
 from fastlift.ranking.marks import Linear
 from fastlift.ranking.sums import ROWS, SQUARES, Sums
 
@@ -14,7 +13,7 @@ from fastlift.ranking.sums import ROWS, SQUARES, Sums
 class Auc(Area):
     """A row's placement is the share of the other class that it is wrongly ordered with. A tie counts half."""
 
-    name = compares = "auc"
+    name = listed_as = compares = "auc"
     factors = ("one",)
     limits = (0, 1)
     columns = (
@@ -22,10 +21,6 @@ class Auc(Area):
         Column("gini", "Gini", "fine"),
         Column("average_precision", "Average precision", "fine"),
     )
-
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return options.auc and options.is_binary
 
     def placement(self, own: Sums, before: Sums, totals: Sums) -> Linear:
         above = (before[ROWS] + own[ROWS] / 2) * ratio(1.0, totals[ROWS])

@@ -80,9 +80,11 @@ def _are_cut_alike(pair: Compared) -> Array:
 
 
 def _swap_set(pair: Compared) -> Columns:
-    options, both, columns = pair.model.groups.plan.options, in_both(pair), {}
-    outcome = {} if options.treatment else {"total" if options.target else "positives": OUTCOME}
-    for name, product in ({"rows": ROWS} | outcome).items():
+    both, columns = in_both(pair), {}
+    swapped = {"rows": ROWS}
+    if captured := pair.model.groups.plan.outcome.captured:
+        swapped[captured] = OUTCOME
+    for name, product in swapped.items():
         columns[f"{name}_both"] = both.total(product)
         for swap, model in (("only_model", pair.model), ("only_against", pair.against)):
             columns[f"{name}_{swap}"] = _less(model.selected.total(product)[:, HEADLINE], both.total(product))

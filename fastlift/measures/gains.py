@@ -5,7 +5,6 @@ w (y (a - k) - L e (a - r)) / total, where L is the rate at the cut. The varianc
 these influences (Ash and Hughes-Oliver 2022, extended to weights and ties).
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
@@ -14,10 +13,9 @@ import numpy as np
 from fastlift.arrays import Array, ratio
 from fastlift.measures.binned import OUTCOME_SQUARES, Binned
 from fastlift.measures.binning import BINS, HEADLINE, SIZE_SQUARES
-from fastlift.measures.bins import HEADLINE_COLUMNS, SCORE, headline_columns
+from fastlift.measures.bins import HEADLINE_COLUMNS, headline_columns
 from fastlift.measures.measure import Column, Columns, Compared, Difference, Measure, with_interval
 from fastlift.measures.statistics import OUTCOME_BY_SIZE, VARIANCE_SUMS, Z
-from fastlift.notes import Note
 from fastlift.options import Options
 from fastlift.ranking.marks import lowest_equal
 from fastlift.ranking.sums import SIZE, Sums
@@ -46,15 +44,12 @@ class Gains(Measure):
         Column("max_lift_depth", "Depth of peak lift", "share"),
         Column("max_lift_gain", "Gain at peak lift", "share"),
     )
+    listed_as = "gains"
     compares = "lift"
     sums = overlap_sums = VARIANCE_SUMS
 
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return not options.treatment
-
     def gains(self, model: Binned) -> Columns:
-        name, selected, depth = self._outcome_name, model.selected, model.edges.depth
+        name, selected, depth = self._captured, model.selected, model.edges.depth
         gain, rate = _gain(model), ratio(model.bins.outcome, model.bins.size)
         gain_bounds, lift_bounds = self._bounds(model, BINS)
         cumulative = {
@@ -63,7 +58,7 @@ class Gains(Measure):
             "cum_rate": ratio(selected.outcome, selected.size),
             "cum_gain": gain,
             "cum_lift": ratio(gain, depth),
-            **({"best_gain": best_gain(model, self.options)} if self.options.is_binary else {}),
+            **({"best_gain": best_gain(model, self.options)} if self.outcome.has_negatives else {}),
         }
         return {
             name: model.bins.outcome,
@@ -82,7 +77,7 @@ class Gains(Measure):
         from_end = (lift[:, BINS] >= lowest_equal(max_lift))[:, ::-1].argmax(axis=1, keepdims=True)
         peak = model.curve.groups, lift.shape[1] - 2 - from_end
         return {
-            self._outcome_name: model.totals.outcome,
+            self._captured: model.totals.outcome,
             "base_rate": model.base_rate,
             **headline_columns(model),
             "gain_at": gain[:, HEADLINE],
@@ -110,24 +105,10 @@ class Gains(Measure):
         variance = ratio(squares, pair.model.totals.outcome**2)
         return Difference(ratio(second.gain, depths[1]) - ratio(first.gain, depths[0]), variance)
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
-        """A predicted total rises with the exposure, and adds up to the target without it."""
-        if not (self.options.target and self.options.exposure):
-            return
-        size, rows, score = (values[POOLED] for values in (gains["exposure"], gains["rows"], gains["score_mean"]))
-        is_top, total = np.arange(len(size)) < len(size) / 2, model.totals.outcome[POOLED, 0]
-        as_total, as_rate = model.totals.total(SCORE)[POOLED, 0], np.nansum(score * size)
-        rises = size[is_top].sum() * rows[~is_top].sum() > 1.5 * size[~is_top].sum() * rows[is_top].sum()
-        if rises and abs(as_total - total) < abs(as_rate - total):
-            text = (
-                "$name looks like a predicted total, not a rate: it rises with the exposure, and adds up to the target "
-                "without it. That distorts the ranking and Gini. Divide it by the exposure."
-            )
-            yield Note("predicted_total", text, {"name": model.name}, is_warning=True)
-
     @property
-    def _outcome_name(self) -> str:
-        return "total" if self.options.target else "positives"
+    def _captured(self) -> str:
+        assert self.outcome.captured
+        return self.outcome.captured
 
     def _bounds(self, model: Binned, which: slice) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
         """Of gain, and of lift."""

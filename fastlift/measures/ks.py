@@ -8,7 +8,6 @@ from fastlift.arrays import Array, ratio
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import Column, Columns, Measure
 from fastlift.notes import Note
-from fastlift.options import Options
 from fastlift.ranking.sums import ROWS, SIZE, Sums
 from fastlift.ranking.tally import POOLED
 
@@ -38,11 +37,8 @@ class Ks(Measure):
         Column("ks_score", "Cut-off of KS", "score"),
         Column("ks_gain", "Gain at KS", "share"),
     )
+    listed_as = "ks"
     objectives = (Separation(),)
-
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return options.is_binary
 
     def summary(self, model: Binned) -> Columns:
         curve, totals = model.curve, model.totals

@@ -6,7 +6,6 @@ from fastlift.arrays import Array, ratio
 from fastlift.measures.areas import Area, Estimate
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import Columns, with_interval
-from fastlift.options import Options
 from fastlift.ranking.marks import Linear
 from fastlift.ranking.sums import OUTCOME, Sums
 
@@ -14,14 +13,10 @@ from fastlift.ranking.sums import OUTCOME, Sums
 class Lorenz(Area):
     """An outcome is placed by the share of the size below it, and size by the share of the outcome above it."""
 
-    name = compares = "lorenz_gini"
+    name = listed_as = compares = "lorenz_gini"
     factors = ("outcome", "exposure")
     kinds = ("score", "actual")
     columns = with_interval("lorenz_gini", "Lorenz Gini", "fine")
-
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return options.auc and bool(options.exposure or options.target) and not options.treatment
 
     def placement(self, own: Sums, before: Sums, totals: Sums) -> Linear:
         scale = ratio(2.0, np.maximum(totals.outcome, 0) * totals.size)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from fastlift.arrays import Array
+from fastlift.factors import Factor
 from fastlift.measures.binned import Binned
 from fastlift.notes import Note
 from fastlift.options import Options
+from fastlift.outcomes import outcome_of
 from fastlift.ranking.marks import Objective, Statistic
 from fastlift.ranking.sums import Derived, Product, Sums
 from fastlift.rows.plan import Kind
@@ -48,6 +50,8 @@ class Difference:
 
 class Measure:
     columns: ClassVar[tuple[Column, ...]] = ()
+    listed_as: ClassVar[str | None] = None  # in the `measures` of the outcomes that it suits. None suits them all
+    inputs: ClassVar[tuple[Factor, ...]] = ()  # the columns that it reads, besides the score and the outcome
     kinds: ClassVar[tuple[Kind, ...]] = ("score",)  # of the models that it is for
     compares: ClassVar[str] = ""  # the name of what `difference` tests
     # Besides the rows, their size and their outcome:
@@ -60,9 +64,11 @@ class Measure:
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.outcome = outcome_of(options)
 
     @staticmethod
     def applies(options: Options) -> bool:
+        """Whether the user asked for it."""
         return True
 
     def gains(self, model: Binned) -> Columns:

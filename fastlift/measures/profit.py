@@ -46,16 +46,18 @@ class Profit(Measure):
         Column("best_profit_rows", "$rows at peak profit", "count"),
         Column("best_profit_cutoff", "Cut-off for peak profit", "score"),
     )
+    listed_as = "profit"
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        by_amount = options.value is None and not options.target
+        is_yes_or_no = self.outcome.response.is_yes_or_no
+        by_amount = options.value is None and is_yes_or_no
         worth = 1.0 if options.value is None else options.value
         self._earnings = Earnings(options.cost or 0.0, worth, AMOUNT if by_amount else OUTCOME)
-        if not options.treatment:
-            self.objectives = (self._earnings,)
-            if by_amount or options.target:
-                self.sums, self.derived = (_UPSIDE,), (Derived("upside", _upside),)
+        self.objectives = (self._earnings,)
+        if by_amount or not is_yes_or_no:
+            self.sums = (_UPSIDE,)
+            self.derived = (Derived("upside", _upside, only_of_events=True),)
 
     @staticmethod
     def applies(options: Options) -> bool:
@@ -66,7 +68,7 @@ class Profit(Measure):
 
     def summary(self, model: Binned) -> Columns:
         curve, score = model.curve, model.model.score
-        best, cuts = self._best_edge(model) if self.options.treatment else curve.at_best(self._earnings)
+        best, cuts = self._optimum(model)
         worst_taken, best_left = curve.score_at(cuts), curve.score_after(cuts)
         return {
             "best_profit": best,
@@ -77,13 +79,29 @@ class Profit(Measure):
         }
 
     def _at_edges(self, model: Binned) -> Array:
-        if self.options.treatment:
-            return np.asarray(self._earnings.worth * incremental(model) - self._earnings.cost * model.selected.rows)[
-                :, BINS
-            ]
         return self._earnings.value(model.selected, model.totals)[:, BINS]
 
-    def _best_edge(self, model: Binned) -> tuple[Array, Cuts]:
+    def _optimum(self, model: Binned) -> tuple[Array, Cuts]:
+        return model.curve.at_best(self._earnings)
+
+
+class CampaignProfit(Profit):
+    """Only the extra outcome earns."""
+
+    listed_as = "campaign_profit"
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        # Its optimum lies at a bin's edge, where the tally is exact anyway.
+        self.objectives = ()
+        self.sums = ()
+        self.derived = ()
+
+    def _at_edges(self, model: Binned) -> Array:
+        earned = self._earnings.worth * incremental(model)
+        return np.asarray(earned - self._earnings.cost * model.selected.rows)[:, BINS]
+
+    def _optimum(self, model: Binned) -> tuple[Array, Cuts]:
         """Over all thresholds, the optimum of a noisy difference would mostly be noise."""
         profit = np.nan_to_num(self._at_edges(model))
         best = np.maximum(profit.max(axis=1, keepdims=True), 0)

@@ -7,7 +7,6 @@ from fastlift.measures.areas import Area, Estimate
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import with_interval
 from fastlift.measures.uplift import UPLIFT_SUMS
-from fastlift.options import Options
 from fastlift.ranking.marks import Linear
 from fastlift.ranking.sums import OUTCOME, ROWS, Sums
 
@@ -15,15 +14,11 @@ from fastlift.ranking.sums import OUTCOME, ROWS, Sums
 class Qini(Area):
     """A row's rank is the share of both arms that scores lower, with half of its own tie."""
 
-    name = compares = "qini"
+    name = listed_as = compares = "qini"
     factors = ("one", "outcome")
     needs_every_score = True
     columns = with_interval("qini", "Qini area", "score")
     sums = UPLIFT_SUMS
-
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return options.auc and bool(options.treatment)
 
     def placement(self, own: Sums, before: Sums, totals: Sums) -> Linear:
         per_row, mean = _signed_share(totals), ratio(totals[OUTCOME], totals[ROWS])

@@ -40,6 +40,12 @@ def chi_squared_z(statistic: Array, freedom: Array) -> Array:
     return np.asarray((np.cbrt(statistic / np.maximum(freedom, 1)) - 1 + variance) / np.sqrt(variance))
 
 
+def ks_variance(ks: Array, gain: Array, positives: Array, negatives: Array) -> Array:
+    """Binomial in each class, at the cut where KS lies. `gain` is the share of the positives above that cut."""
+    lost = (gain - ks).clip(0, 1)
+    return np.asarray(np.maximum(ratio(gain * (1 - gain), positives) + ratio(lost * (1 - lost), negatives), 0))
+
+
 def residual_squares(sums: Sums, rate: Array) -> Array:
     """Of the rows' outcomes, about a rate per unit of size."""
     spread = sums.total(OUTCOME_SQUARES) - 2 * rate * sums.total(OUTCOME_BY_SIZE) + rate**2 * sums.total(SIZE_SQUARES)

@@ -12,7 +12,7 @@ from fastlift.measures.statistics import VARIANCE_SUMS, residual_squares
 from fastlift.measures.uplift import UPLIFT_SUMS, uplift
 from fastlift.notes import Note
 from fastlift.ranking.marks import EXTREMES
-from fastlift.ranking.sums import OUTCOME, ROWS
+from fastlift.ranking.sums import OUTCOME, ROWS, Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.text import exact, joined, quantity, quoted
 
@@ -25,19 +25,18 @@ class Status(Measure):
         Column("effective_rows", "Effective rows", "count", False),
         Column("effective_positives", "Effective $positives", "count"),
     )
+    listed_as = "status"
     sums = VARIANCE_SUMS
 
     def summary(self, model: Binned) -> Columns:
-        options, curve, totals = self.options, model.curve, model.totals
+        options, curve = self.options, model.curve
         tests = {"no_labels": np.full(curve.groups.shape, not model.groups.plan.has_outcomes)}
-        tests |= {"no_treated": totals[ROWS][1] == 0, "no_control": totals[ROWS][0] == 0} if options.treatment else {}
-        tests["no_positives"] = totals.total(OUTCOME_SQUARES) == 0
-        tests |= {"no_negatives": totals.negatives == 0} if options.is_binary else {}
+        tests |= self._lacking(model.totals)
         tests["constant_score"] = curve.best_score == curve.worst_score
-        tests["inverted"] = _is_inverted_uplift(model) if options.treatment else _is_inverted(model)
+        tests["inverted"] = self._looks_inverted(model)
         tests["few_positives"] = model.has_few_positives
         columns = {"status": np.select(list(tests.values()), list(tests), "ok")}
-        if options.is_weighted or options.exposure or options.target:
+        if options.is_weighted or options.exposure or not self.outcome.response.is_yes_or_no:
             columns["effective_rows"] = model.effective_rows
             columns["effective_positives"] = model.effective_positives
         return columns
@@ -56,7 +55,7 @@ class Status(Measure):
         if curve.runs.lengths[POOLED] == 2:  # the extreme scores each have an interval to themselves
             text = "$name has only two values, like a predicted class. Rank by the predicted probability instead."
             yield Note("two_values", text, name, is_warning=True)
-        elif lowest >= 0.5 and highest <= 1 and self.options.is_binary:
+        elif lowest >= 0.5 and highest <= 1 and self.outcome.has_negatives:
             text = (
                 "$name never falls below 0.5. If it is the confidence in the predicted class, as PyCaret writes, "
                 "use the probability of the positive class instead."
@@ -72,6 +71,16 @@ class Status(Measure):
                 )
             else:
                 yield Note("tie", text + "All of them are taken.", values)
+
+    def _lacking(self, totals: Sums) -> dict[str, Array]:
+        """Per status, the groups that have no row of a kind that the figures need."""
+        lacking = {"no_positives": totals.total(OUTCOME_SQUARES) == 0}
+        if self.outcome.has_negatives:
+            lacking["no_negatives"] = totals.negatives == 0
+        return lacking
+
+    def _looks_inverted(self, model: Binned) -> Array:
+        return _is_inverted(model)
 
     def _thin_note(self, model: Binned) -> Note:
         class_name = model.model.score.class_name if model.model.score else None
@@ -101,6 +110,17 @@ class Status(Measure):
             score.name.removesuffix(":low") + ("" if score.low else ":low"),
             is_warning=True,
         )
+
+
+class CampaignStatus(Status):
+    listed_as = "campaign_status"
+
+    def _lacking(self, totals: Sums) -> dict[str, Array]:
+        control, treated = totals[ROWS]
+        return {"no_treated": treated == 0, "no_control": control == 0} | super()._lacking(totals)
+
+    def _looks_inverted(self, model: Binned) -> Array:
+        return _is_inverted_uplift(model)
 
 
 def score_range(model: Binned) -> tuple[float, float]:

@@ -14,25 +14,30 @@ from fastlift.notes import Note
 from fastlift.ranking.tally import POOLED
 
 
+class RowsAtCut(Measure):
+    columns = (Column("rows_at", "$rows selected", "count", False),)
+
+    def summary(self, model: Binned) -> Columns:
+        return {"rows_at": model.selected.rows[:, HEADLINE]}
+
+
 class Strategy(Measure):
     columns = (
         Column("rate_low", "Rate, low", "rate"),
         Column("rate_high", "Rate, high", "rate"),
         Column("cum_negative_share", "Share of the others so far", "share"),
         Column("rest_rate", "Rate of the rest", "rate"),
-        Column("rows_at", "$rows selected", "count", False),
         Column("rate_at", "Rate selected", "rate"),
         Column("best_lift_at", "Highest possible lift", "lift"),
     )
+    listed_as = "strategy"
     sums = VARIANCE_SUMS
 
     def gains(self, model: Binned) -> Columns:
-        if self.options.treatment:
-            return {}
         totals, selected = model.totals, model.selected
         low, high = rate_interval(model.bins, may_be_negative=model.has_negative_outcomes)
         columns = {"rate_low": low, "rate_high": high}
-        if self.options.is_binary:
+        if self.outcome.has_negatives:
             columns["cum_negative_share"] = np.minimum(ratio(selected.negatives, totals.negatives), 1)[:, BINS]
         size, outcome = (totals.size - selected.size)[:, BINS], (totals.outcome - selected.outcome)[:, BINS]
         outcome = np.where(np.abs(outcome) > 1e-12 * np.abs(totals.outcome), outcome, 0)
@@ -40,16 +45,14 @@ class Strategy(Measure):
 
     def summary(self, model: Binned) -> Columns:
         selected = model.selected
-        columns = {"rows_at": selected.rows}
-        if not self.options.treatment:
-            columns["rate_at"] = ratio(selected.outcome, selected.size)
-        if self.options.is_binary:
+        columns = {"rate_at": ratio(selected.outcome, selected.size)}
+        if self.outcome.has_negatives:
             columns["best_lift_at"] = ratio(best_gain(model, self.options), model.edges.depth)
         return {name: values[:, HEADLINE] for name, values in columns.items()}
 
     def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
         """Each bin is set against the earlier one that is most surely low."""
-        if self.options.treatment or summary["status"][POOLED, 0] != "ok":
+        if summary["status"][POOLED, 0] != "ok":
             return
         rate, low, high = (gains[name][POOLED] for name in ("rate", "rate_low", "rate_high"))
         high = np.where(np.isnan(high), np.inf, high)

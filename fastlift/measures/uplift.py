@@ -12,7 +12,6 @@ from fastlift.measures.bins import headline_columns
 from fastlift.measures.measure import Column, Columns, Compared, Difference, Measure, with_interval
 from fastlift.measures.statistics import Z, chi_squared_z, critical_z
 from fastlift.notes import Note
-from fastlift.options import Options
 from fastlift.ranking.placements import dot
 from fastlift.ranking.sums import OUTCOME, ROWS, SQUARES, Sums
 from fastlift.ranking.tally import POOLED
@@ -33,12 +32,8 @@ class Uplift(Measure):
         *with_interval("uplift_at", "Uplift at the cut", "rate"),
         Column("incremental_at", "Extra $positives", "count"),
     )
-    compares = "uplift"
+    listed_as = compares = "uplift"
     sums = overlap_sums = UPLIFT_SUMS
-
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return bool(options.treatment)
 
     def gains(self, model: Binned) -> Columns:
         squares = model.curve.between(model.starts, model.ends, _SQUARES, power=2)
@@ -90,7 +85,7 @@ class Uplift(Measure):
     def _estimate(self, name: str, sums: Sums, squares: Sums) -> Columns:
         found = uplift(sums, squares)
         centre, variance = found.value, found.variance
-        if not self.options.target:  # Agresti and Caffo add a success and a failure to each arm
+        if self.outcome.response.is_yes_or_no:  # Agresti and Caffo add a success and a failure to each arm
             trials = ratio(sums[ROWS] ** 2, squares[SQUARES])
             rate = (trials * ratio(sums[OUTCOME], sums[ROWS]) + 1) / (trials + 2)
             centre, variance = rate[1] - rate[0], (rate * (1 - rate) / (trials + 2)).sum(axis=0)

@@ -59,11 +59,14 @@ def gathered(pieces: Iterable[tuple[Array, RankSums]], count: int) -> RankSums:
 
 def row_placements(placement: Linear, interval: Array, factors: Factors, layout: Layout) -> Array:
     """From each row's interval."""
-    values = {"outcome": factors["side"]} if layout.outcome_is_side else {}
     total = np.zeros(len(interval))
     for name, coefficient in placement.items():
         own = coefficient.take(interval + factors["side"] * coefficient.shape[1] if coefficient.ndim > 1 else interval)
-        total += own * factor if (factor := values.get(name, factors.get(name))) is not None else own
+        if name == "outcome" and layout.outcome_is_side:
+            factor = factors["side"]
+        else:
+            (factor,) = layout.terms(factors, [() if name == "one" else (name,)])
+        total += own if factor is None else own * factor
     return total
 
 

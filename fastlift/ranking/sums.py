@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastlift.arrays import Array, Runs, add_at, changes
+from fastlift.factors import ROW_SIZES
 from fastlift.rows.plan import RowPlan
 
 Product = tuple[str, ...]
@@ -27,25 +28,31 @@ class Derived:
 
     name: str
     values: Callable[[Factors], Array]
+    only_of_events: bool = False  # then it is summed for side 1 alone
 
 
 class Layout:
     """The sums that one model keeps.
 
-    A factor that a run lacks drops out, and sums that come to the same product are kept once: a plain run keeps
-    two. With a label, the outcome drops out too, being the side.
+    A count, weight or exposure that a run lacks drops out, and sums that come to the same product are kept once:
+    a plain run keeps two. With a label, the outcome drops out too, being the side.
     """
 
-    def __init__(self, plan: RowPlan, products: Iterable[Product], derived: Iterable[Derived] = ()) -> None:
-        options = plan.options
-        self._derived = {own.name: own.values for own in derived}
-        self.outcome_is_side = options.is_binary or not plan.has_outcomes
-        absent = {"count", "weight", "exposure", "amount"} - plan.factors.keys()
-        if options.base_rate:  # it weights the negatives, with or without a weight column
-            absent.discard("weight")
-        self._absent = absent | ({"outcome"} if self.outcome_is_side else set())
-        self._is_outcome_binary = not options.target
-        self._of_events = {"amount", "upside"} | (set() if options.treatment else {"outcome"})
+    def __init__(self, plan: RowPlan, products: Iterable[Product], derived: Sequence[Derived] = ()) -> None:
+        outcome = plan.outcome
+        self._derived = {factor.name: factor.values for factor in derived}
+        self.outcome_is_side = outcome.has_negatives or not plan.has_outcomes
+        self._ones = {factor.name for factor in ROW_SIZES} - plan.factors.keys()
+        self._absent = set(self._ones)
+        if plan.options.base_rate:  # it weights the negatives, with or without a weight column
+            self._absent.discard("weight")
+        if self.outcome_is_side:
+            self._absent.add("outcome")
+        self._is_outcome_binary = outcome.response.is_yes_or_no
+        self._of_events = {factor.name for factor in plan.factors.values() if factor.only_of_events}
+        self._of_events |= {factor.name for factor in derived if factor.only_of_events}
+        if outcome.sides_are_events:
+            self._of_events.add("outcome")
         self._reduced: dict[Product, Product] = {}
         self.products = list(dict.fromkeys(map(self.reduced, (LINES, ROWS, SIZE, OUTCOME, *products))))
 
@@ -62,8 +69,9 @@ class Layout:
         values = dict(factors)
         for product in self.products if products is None else products:
             values |= {name: self._derived[name](factors) for name in product if name in self._derived.keys() - values}
-            # Under --base-rate alone every weight starts at 1.
-            first, *others = [values[name] for name in product if name in values] or [None]
+            if unknown := set(product) - values.keys() - self._ones:
+                raise LookupError(f"No row has the factor {min(unknown)!r}. Declare it in a measure's `inputs`")
+            first, *others = [values[name] for name in product if name not in self._ones] or [None]
             for other in others:
                 first = first * other
             yield first

@@ -1,6 +1,7 @@
 """Match what the user typed to a column, or say which columns could serve."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 import polars as pl
 
@@ -15,8 +16,8 @@ USUAL_NAMES = {
 }
 INTERNAL = "\x1f"  # starts the name of a column that fastlift added
 
-_NUMERIC_FLAGS = ("--score", "--target", "--weight", "--count", "--exposure", "--amount")
-_CLASS_FLAGS = ("--label", "--treatment")
+Holds = Literal["numbers", "classes"]
+
 _LOOKED_AT, _FEW_CLASSES = 1000, 20
 
 
@@ -31,8 +32,9 @@ class Columns:
             raise FastliftError(f"The column {quoted(found)} occurs twice in the header. Rename or remove one")
         return found
 
-    def require(self, name: str, flag: str) -> str:
-        return self.find(name, flag) or self._refuse(f"There is no column {quoted(name)}", flag)
+    def require(self, name: str, flag: str, holds: Holds | None = None) -> str:
+        """If there is no such column, the error lists first those whose values are what the flag `holds`."""
+        return self.find(name, flag) or self._refuse(f"There is no column {quoted(name)}", flag, holds)
 
     def find_usual(self, flag: str) -> str | None:
         matches = [name for name in self.names if _loosely(name) in USUAL_NAMES[flag]]
@@ -40,8 +42,8 @@ class Columns:
             raise FastliftError(f"Several columns could be the {flag[2:]}: {_list(matches)}. Pick one with {flag}")
         return self.find(matches[0], flag) if matches else None
 
-    def require_usual(self, flag: str) -> str:
-        return self.find_usual(flag) or self._refuse(f"No column is named like a {flag[2:]}", flag)
+    def require_usual(self, flag: str, holds: Holds) -> str:
+        return self.find_usual(flag) or self._refuse(f"No column is named like a {flag[2:]}", flag, holds)
 
     def split(self, specs: Iterable[str], flag: str) -> list[str]:
         """Split "a,b" into two names, unless a column is called that."""
@@ -52,10 +54,10 @@ class Columns:
         plain = [name for name in self.names if is_plain(self.schema[name])]
         return self.source.collect([], lambda rows: rows, plain, most=_LOOKED_AT) if plain else pl.DataFrame()
 
-    def _refuse(self, cause: str, flag: str) -> str:
+    def _refuse(self, cause: str, flag: str, holds: Holds | None) -> str:
         names = self.names
-        if flag in (*_NUMERIC_FLAGS, *_CLASS_FLAGS):
-            could_serve = _could_be_numbers if flag in _NUMERIC_FLAGS else _could_be_classes
+        if holds:
+            could_serve = _could_be_numbers if holds == "numbers" else _could_be_classes
             fitting = [values.name for values in self.first_rows() if could_serve(values)]
             if flag == "--label" and not fitting:
                 raise FastliftError(

@@ -9,7 +9,8 @@ import polars as pl
 
 from fastlift import limits
 from fastlift.errors import FastliftError
-from fastlift.options import Options
+from fastlift.options import Options, flag_of
+from fastlift.outcomes import outcome_of
 from fastlift.rows import ids
 from fastlift.rows.columns import INTERNAL, Columns, is_plain
 from fastlift.rows.labels import are_usual, classes_in
@@ -43,14 +44,16 @@ class Join:
         specs = sides[0].split(options.id, "--id")
         names = [[side.require(spec, "--id") for spec in specs] for side in sides]
         types = [[side.schema[name] for name in own] for side, own in zip(sides, names, strict=True)]
-        if options.target:
-            outcome = sides[1].require(options.target, "--target")
-            options = replace(options, target=outcome)
-        else:
+        response = outcome_of(options).response
+        if response.is_yes_or_no:
             if may_rename and options.label != EVENT and not sides[1].find(options.label or "", "--label"):
                 options = replace(options, label=None)
             outcome = _label(sides[1], names[1], options)
             options = replace(options, label=outcome, positive=() if outcome == EVENT else options.positive)
+        else:
+            outcome = sides[1].require(response.column or "", flag_of(response.role), "numbers")
+            settled: dict[str, Any] = {response.role: outcome}
+            options = replace(options, **settled)
         taken = {n: t for n, t in outcomes.schema.items() if n == outcome or not sides[0].find(n, "--outcomes")}
         keys = ids.key(names[0], types[0], types[1]), ids.key(names[1], types[1], types[0])
         return cls(names[0], names[1], keys[0].alias(KEY), keys[1].alias(KEY), taken, options)
@@ -166,7 +169,7 @@ class _JoinedPart(Part):
 
 def _label(outcomes: Columns, id_names: list[str], options: Options) -> str:
     if options.label:
-        return EVENT if options.label == EVENT else outcomes.require(options.label, "--label")
+        return EVENT if options.label == EVENT else outcomes.require(options.label, "--label", "classes")
     if found := outcomes.find_usual("--label"):
         return found
     others = [name for name in outcomes.names if name not in id_names and is_plain(outcomes.schema[name])]

@@ -13,6 +13,8 @@ import polars as pl
 from fastlift import limits
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
+from fastlift.options import flag_of
+from fastlift.outcomes import ClassColumn
 from fastlift.rows.numbers import MISSING_WORDS, as_array
 from fastlift.rows.value_index import ValueIndex
 from fastlift.text import counted, listed, one_of, quoted
@@ -56,10 +58,19 @@ class Seen:
 
 @dataclass(frozen=True)
 class Label:
+    """A column of classes, found in the source."""
+
     column: str
-    given: tuple[str, ...]  # the values that were named
-    flag: str = "--positive"  # which named them; --classes tells them apart, the others take them together
-    is_proven: bool = False  # they occurred in a baseline, so a day without one is no typo
+    declared: ClassColumn
+    is_proven: bool = False  # the given classes occurred in a baseline, so a day without one is no typo
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return self.declared.given
+
+    @property
+    def flag(self) -> str:
+        return self.declared.flag
 
     @cached_property
     def wanted(self) -> set[str]:
@@ -68,7 +79,7 @@ class Label:
     def number_of(self, value: object) -> int:
         name = canonical(value)
         if name in self.wanted:
-            return 1 + (list(map(canonical, self.given)).index(name) if self.flag == "--classes" else 0)
+            return 1 + (list(map(canonical, self.given)).index(name) if self.declared.ranks_each else 0)
         return _MISSING if value is None or name in MISSING_WORDS else _OTHER
 
     def check(self, seen: Seen) -> None:
@@ -78,14 +89,14 @@ class Label:
         holds = f"{column} holds {listed(held, most=8)}"
         if self.given:
             absent = [value for value in self.given if canonical(value) not in names]
-            is_allowed = self.is_proven or (self.flag == "--classes" and len(absent) < len(self.given))
+            is_allowed = self.is_proven or (self.declared.ranks_each and len(absent) < len(self.given))
             if absent and names and not is_allowed:
                 raise FastliftError(f"{self.flag} {quoted(absent[0])} never occurs. {holds}. Name one of these")
             return
         if names <= USUAL_POSITIVES | _USUAL_NEGATIVES and not {"0", "-1"} <= names:
             return
-        which = "treated arm" if self.flag == "--treated" else "event"
-        remedy = f"Say which is the {which}: {one_of(self.flag, [seen.spelling[name] for name in seen.largest_first])}"
+        choices = one_of(self.flag, [seen.spelling[name] for name in seen.largest_first])
+        remedy = f"Say which is the {self.declared.meaning}: {choices}"
         rarest = seen.largest_first[-1]
         if seen.rows[rarest] == 1 and names - {rarest} == {"0", "1"}:
             remedy = f"If that one row is a total or a typo, remove it. {remedy}"
@@ -94,8 +105,7 @@ class Label:
     def too_many(self, seen: Seen) -> FastliftError:
         return FastliftError(
             f"{quoted(self.column)} holds over {limits.MAX_LABELS:,} different values. "
-            f"Give {'--treatment' if self.flag == '--treated' else '--label'} a column of "
-            f"classes{self._other_uses(seen)}"
+            f"Give {flag_of(self.declared.role)} a column of classes{self._other_uses(seen)}"
         )
 
     def _other_uses(self, seen: Seen) -> str:
@@ -119,7 +129,7 @@ class LabelReader:
     def read(self, labels: pl.Series, counts: Array | None) -> tuple[list[Array], Array | None]:
         """Which rows are of each class that is asked for, and which (if any) have no label."""
         label = self._label
-        sides = range(1, 1 + (len(label.given) if label.flag == "--classes" else 1))
+        sides = range(1, 1 + (len(label.given) if label.declared.ranks_each else 1))
         if counts is None and (found := _as_bits(labels)) is not None:
             bits, is_missing = found
             ones = int(np.count_nonzero(bits))

@@ -9,7 +9,9 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
+from fastlift.factors import ROW_SIZES, Factor
 from fastlift.options import Options, flag_of
+from fastlift.outcomes import ClassColumn, outcome_of
 from fastlift.rows.columns import Columns, is_plain
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import Label, canonical
@@ -51,24 +53,41 @@ class Model:
 class RowPlan:
     """Renames a source's columns to `key0`, `score0`, `label`, `weight` and so on."""
 
-    def __init__(self, source: Source, options: Options, *, has_outcomes: bool = True, is_proven: bool = False) -> None:
-        """Without `has_outcomes`, every row is read as a negative. `is_proven` is `Label`'s."""
+    def __init__(
+        self,
+        source: Source,
+        options: Options,
+        inputs: Sequence[Factor] = (),
+        *,
+        has_outcomes: bool = True,
+        is_proven: bool = False,
+    ) -> None:
+        """Find the columns in the source.
+
+        Args:
+            inputs: The columns that the run's measures read.
+            has_outcomes: Without, the outcome's columns are not read, and every row is taken for a negative.
+            is_proven: The classes that the options name occurred in a baseline, so today may lack them.
+        """
         columns = Columns(source)
         self.options, self.has_outcomes = options, has_outcomes
-        self.scores = resolve_scores(options, columns)
+        self.outcome = outcome_of(options)
+        self.scores = resolve_scores(options, self.outcome, columns)
         self.score_names = [f"score{place}" for place in range(len(self.scores))]
         self.keys = resolve_keys(options.by, columns, options.time_zone)
         self.key_names = [f"key{place}" for place in range(len(self.keys))]
         self.coded_keys = [name for name, key in zip(self.key_names, self.keys, strict=True) if key.is_categorical]
-        self.labels = _resolve_labels(columns, options, is_proven) if has_outcomes else {}
+        class_columns = self.outcome.class_columns if has_outcomes else ()
+        self.labels = {declared.role: _resolve_label(columns, declared, is_proven) for declared in class_columns}
         self.is_joined = has_outcomes and KEY in source.schema
         self.where = Where(columns, options) if options.where else None
-        roles = ("count", "weight", "exposure", *(("amount", "target") if has_outcomes else ()))
-        self.factors = {
-            role: columns.require(name, flag_of(role)) for role in roles if (name := getattr(options, role))
+        declared = (*ROW_SIZES, *inputs, *(self.outcome.inputs if has_outcomes else ()))
+        self.factors = {factor.name: factor for factor in declared if getattr(options, factor.name)}
+        self._factor_columns = {
+            role: columns.require(getattr(options, role), flag_of(role), "numbers") for role in self.factors
         }
         used = [score.column for score in self.scores] + [key.column for key in self.keys]
-        used += [*self.factors.values(), *(label.column for label in self.labels.values())]
+        used += [*self._factor_columns.values(), *(label.column for label in self.labels.values())]
         used += (self.where.columns if self.where else []) + ([KEY] if self.is_joined else [])
         self.columns = list(dict.fromkeys(used))
         self._is_text = {name for name in self.columns if source.schema[name] == pl.String}
@@ -80,7 +99,8 @@ class RowPlan:
     def ranked_roles(self) -> list[str]:
         """The numbers that `model_scores` needs."""
         has_actual = any(model.kind == "actual" for model in self.models)
-        return self.score_names + [role for role in ("target", "exposure") if has_actual and role in self.factors]
+        of_actual_rate = (self.outcome.response.role, "exposure")
+        return self.score_names + [role for role in of_actual_rate if has_actual and role in self.factors]
 
     def model_scores(self, numbers: Mapping[str, Array]) -> list[Array]:
         """What each model ranks by, signed so that higher is better."""
@@ -93,7 +113,8 @@ class RowPlan:
                 if model.kind == "ratio":
                     scores.append(scores[1] / scores[0])
                 else:
-                    scores.append(np.where(numbers["target"] == 0, 0, numbers["target"] / numbers.get("exposure", 1)))
+                    actual = numbers[self.outcome.response.role]
+                    scores.append(np.where(actual == 0, 0, actual / numbers.get("exposure", 1)))
         return scores
 
     def query(self, rows: pl.LazyFrame, carried: Sequence[str] = ()) -> pl.LazyFrame:
@@ -130,7 +151,7 @@ class RowPlan:
             role: (score.column if score.class_name else score.name, "--score", score.values, score.dtype)
             for role, score in zip(self.score_names, self.scores, strict=True)
         }
-        for role, name in self.factors.items():
+        for role, name in self._factor_columns.items():
             dtype = source.schema[name]
             if not (dtype.is_numeric() or is_text(dtype) or dtype in (pl.Null, pl.Boolean)):
                 raise FastliftError(f"{quoted(name)} holds {dtype} values. Give {flag_of(role)} a column of numbers")
@@ -148,24 +169,23 @@ class RowPlan:
         if (options.calibration or options.double_lift) and any(score.low for score in self.scores):
             flag = "--calibration" if options.calibration else "--double-lift"
             raise FastliftError(f"{flag} takes a score for a predicted rate, which a :low score is not. Give the rate")
-        classes = max(len(options.classes), 1)
-        models = [Model("score", score, place % classes) for place, score in enumerate(self.scores)]
-        models += [Model("ratio")] if options.double_lift else []
-        return models + ([Model("actual")] if options.auc and "target" in self.factors else [])
+        per_model = self.outcome.series_per_model
+        models = [Model("score", score, place % per_model) for place, score in enumerate(self.scores)]
+        if options.double_lift:
+            models.append(Model("ratio"))
+        if options.auc and self.has_outcomes and self.outcome.has_normalised_gini:
+            models.append(Model("actual"))
+        return models
 
 
-def _resolve_labels(columns: Columns, options: Options, is_proven: bool) -> dict[str, Label]:
-    """The columns of classes, by role."""
-    labels = {}
-    if not options.target:
-        name = columns.require(options.label, "--label") if options.label else columns.require_usual("--label")
-        if len(set(map(canonical, options.classes))) < len(options.classes) or len(options.classes) == 1:
-            raise FastliftError("--classes takes two or more different classes. For one, use --positive")
-        flag = "--classes" if options.classes else "--positive"
-        labels["label"] = Label(name, options.classes or options.positive, flag, is_proven)
-    if options.treatment:
-        labels["treatment"] = Label(columns.require(options.treatment, "--treatment"), options.treated, "--treated")
-    for role, label in labels.items():
-        if not is_plain(dtype := columns.schema[label.column]):
-            raise FastliftError(f"{quoted(label.column)} holds {dtype} values. Give --{role} a column of classes")
-    return labels
+def _resolve_label(columns: Columns, declared: ClassColumn, is_proven: bool) -> Label:
+    flag = flag_of(declared.role)
+    name = (
+        columns.require(declared.column, flag, "classes") if declared.column else columns.require_usual(flag, "classes")
+    )
+    distinct = len(set(map(canonical, declared.given)))
+    if declared.ranks_each and (distinct < len(declared.given) or distinct == 1):
+        raise FastliftError("--classes takes two or more different classes. For one, use --positive")
+    if not is_plain(dtype := columns.schema[name]):
+        raise FastliftError(f"{quoted(name)} holds {dtype} values. Give {flag} a column of classes")
+    return Label(name, declared, is_proven)

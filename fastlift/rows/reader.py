@@ -1,6 +1,6 @@
 """Turn cleaned batches into checked arrays, counting the rows that are left out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
@@ -20,7 +20,6 @@ from fastlift.rows.value_index import ValueIndex
 from fastlift.text import counted, exact, quoted
 
 PLACE = "place"  # a row number, which tells afterwards which rows were kept
-_MAY_BE_NEGATIVE = ("amount", "target")
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Batch:
     segment: Array
     scores: list[Array]  # per model; higher is better
     sides: list[Array]  # per model
-    factors: dict[str, Array]  # count, weight, exposure, amount and outcome, as far as the run has them
+    factors: dict[str, Array]  # the plan's factors, and the outcome unless it is the side
     left_out: Array  # the segment of each row that lacks a value
     places: Array | None = None  # the column PLACE, if the rows had one
     is_finite: bool = True  # every score is
@@ -69,25 +68,26 @@ class Census:
     # In lines: "read", "left_out", "unmatched", "negative_target" and each role's gaps.
     # Times --count: "counted", "without_score" and "without_label".
     counts: Counter[str] = field(default_factory=Counter)
-    classes: dict[str, Seen] = field(default_factory=lambda: {"label": Seen(), "treatment": Seen()})
+    classes: dict[str, Seen] = field(default_factory=lambda: defaultdict(Seen))  # by role
 
     def merge(self, other: Self) -> None:
         self.counts.update(other.counts)
-        for role, seen in self.classes.items():
-            seen.merge(other.classes[role])
+        for role, seen in other.classes.items():
+            self.classes[role].merge(seen)
 
     def check(self, plan: RowPlan) -> None:
         """Refuse what only the whole scan can show."""
         counts = self.counts
         if not counts["read"]:
             cause = "--where matches none, or the source is empty" if plan.where else "the source is empty"
-            weightless = ", or every weight is 0" if {"weight", "count"} & plan.factors.keys() else ""
+            has_weights = any(factor.zero_is_no_row for factor in plan.factors.values())
+            weightless = ", or every weight is 0" if has_weights else ""
             raise FastliftError(f"There are no rows: {cause}{weightless}. Check the source")
         if counts["unmatched"] == counts["read"]:
             raise NoOutcomesError("No scored row has an outcome. Check that both tables write --id the same way")
         if counts["left_out"] == counts["read"]:
             role = max([*plan.numbers, *plan.labels], key=lambda role: counts[role])
-            raise (NoOutcomesError if role in ("label", "target") else FastliftError)(
+            raise (NoOutcomesError if role == plan.outcome.response.role else FastliftError)(
                 f"There are no rows to evaluate: {quoted(plan.name_of(role))} is missing in "
                 f"{counted(counts[role], 'row')} of {counts['read']:,}. Check the source, or name another column"
             )
@@ -113,12 +113,10 @@ class BatchReader:
         numbers, gaps, is_row, is_finite = self._read_numbers(rows)
         if is_row is not None:
             return self.read(rows.filter(is_row))
-        factors = {role: numbers[role] for role in plan.factors if role != "target"}
+        factors = {role: numbers[role] for role in plan.factors if role != plan.outcome.response.role}
         sides = self._read_outcomes(rows, numbers, gaps, factors)
-        if "amount" in gaps:
-            # Only positives have an amount that matters, and leaving one out would move the depths.
-            self._count_gaps("amount", gaps.pop("amount") & np.logical_or.reduce(sides))
-            factors["amount"] = np.nan_to_num(factors["amount"])
+        if gaps:
+            self._fill_gaps(factors, gaps, sides)
         segment, scores = self._read_segments(rows), plan.model_scores(numbers)
         if plan.options.double_lift:
             factors |= {"first": scores[0], "second": scores[1]}
@@ -144,7 +142,7 @@ class BatchReader:
                 lowest, highest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
             self._check_range(role, float(lowest), float(highest))
             is_finite &= bool(lowest > -np.inf and highest < np.inf)
-            if lowest == 0 and role in ("weight", "count"):
+            if lowest == 0 and role in self.plan.factors and self.plan.factors[role].zero_is_no_row:
                 is_row = values != 0 if is_row is None else is_row & (values != 0)
         return numbers, gaps, is_row, is_finite
 
@@ -154,13 +152,13 @@ class BatchReader:
             highest == np.inf or lowest == -np.inf,
             "Correct those rows, or leave them out with --where",
         )
-        if role in self.plan.factors:
-            is_wrong = is_infinite or (lowest < 0 and role not in _MAY_BE_NEGATIVE)
-            needs = f"--{role} needs finite values{'' if role in _MAY_BE_NEGATIVE else ' of 0 or more'}"
+        if factor := self.plan.factors.get(role):
+            is_wrong = is_infinite or (lowest < 0 and not factor.allows_negative)
+            needs = f"{number.flag} needs finite values{'' if factor.allows_negative else ' of 0 or more'}"
         elif number.dtype.is_integer() and max(-lowest, highest) >= 2**53:
             is_wrong, needs = True, "integers beyond 2^53 cannot all be told apart as scores"
             remedy = "Subtract a constant, or rank them first"
-        elif options.calibration and not options.target and (lowest < 0 or highest > 1):
+        elif options.calibration and self.plan.outcome.response.is_yes_or_no and (lowest < 0 or highest > 1):
             is_wrong, needs = True, "--calibration needs probabilities, from 0 to 1"
             remedy = "Give --score the predicted probability"
         elif options.double_lift and role == "score0":
@@ -181,23 +179,45 @@ class BatchReader:
         self, rows: pl.DataFrame, numbers: dict[str, Array], gaps: dict[str, Array], factors: dict[str, Array]
     ) -> list[Array]:
         """The sides, per class. Adds to the gaps, and adds the outcome to the factors unless it is the side."""
-        plan, options = self.plan, self.plan.options
-        if not plan.has_outcomes:
-            return [np.zeros(rows.height, dtype=bool)] * max(len(options.classes), 1)
-        role = "target" if options.target else "label"
-        sides = [] if options.target else self._read_classes(rows, role, numbers, gaps)
-        if plan.is_joined:
-            self.census.counts["unmatched"] += rows[KEY].null_count()
-            if role in gaps and options.unmatched == "negative":
-                gaps[role] &= rows[KEY].is_not_null().to_numpy()
-                numbers |= {"target": np.nan_to_num(numbers["target"])} if options.target else {}
-        if options.target:
-            factors["outcome"], sides = numbers["target"], [numbers["target"] != 0]
-            self.census.counts["negative_target"] += int(np.count_nonzero(numbers["target"] < 0))
-        if options.treatment:
-            factors.setdefault("outcome", sides[0].astype(float))
-            return self._read_classes(rows, "treatment", numbers, gaps)
-        return sides
+        outcome = self.plan.outcome
+        if not self.plan.has_outcomes:
+            return [np.zeros(rows.height, dtype=bool)] * outcome.series_per_model
+        role = outcome.response.role
+        if outcome.response.is_yes_or_no:
+            events = self._read_classes(rows, role, numbers, gaps)
+            self._settle_unmatched(rows, numbers, gaps)
+        else:
+            self._settle_unmatched(rows, numbers, gaps)
+            factors["outcome"] = numbers[role]
+            events = [numbers[role] != 0]
+            self.census.counts["negative_target"] += int(np.count_nonzero(numbers[role] < 0))
+        if outcome.sides_are_events:
+            return events
+        factors.setdefault("outcome", events[0].astype(float))
+        return self._read_classes(rows, outcome.sides.role, numbers, gaps)
+
+    def _settle_unmatched(self, rows: pl.DataFrame, numbers: dict[str, Array], gaps: dict[str, Array]) -> None:
+        """Under `--unmatched negative`, nothing happened to a row that the outcomes do not list."""
+        if not self.plan.is_joined:
+            return
+        self.census.counts["unmatched"] += rows[KEY].null_count()
+        role = self.plan.outcome.response.role
+        if role in gaps and self.plan.options.unmatched == "negative":
+            gaps[role] &= rows[KEY].is_not_null().to_numpy()
+            if role in numbers:
+                numbers[role] = np.nan_to_num(numbers[role])
+
+    def _fill_gaps(self, factors: dict[str, Array], gaps: dict[str, Array], sides: list[Array]) -> None:
+        """Apply each factor's rule for nulls. The gaps that remain are of rows to leave out."""
+        for role, factor in self.plan.factors.items():
+            if role not in gaps:
+                continue
+            if factor.only_of_events:
+                gaps[role] &= np.logical_or.reduce(sides)
+            if factor.only_of_events or factor.when_null == "zero":
+                factors[role] = np.nan_to_num(factors[role])
+            if factor.when_null == "zero":
+                self._count_gaps(role, gaps.pop(role))
 
     def _read_classes(
         self, rows: pl.DataFrame, role: str, numbers: dict[str, Array], gaps: dict[str, Array]
@@ -225,8 +245,8 @@ class BatchReader:
         for role, is_gap in gaps.items():
             self._count_gaps(role, is_gap)
         is_counted = None  # a row that lacks both is one without a score
-        for kind, roles in (("score", ("score",)), ("label", ("label", "target"))):
-            if found := [is_gap for role, is_gap in gaps.items() if role.startswith(roles)]:
+        for kind, roles in (("score", self.plan.score_names), ("label", [self.plan.outcome.response.role])):
+            if found := [is_gap for role, is_gap in gaps.items() if role in roles]:
                 lacks = reduce(np.logical_or, found)
                 is_counted = lacks = lacks if is_counted is None else lacks > is_counted
                 counts[f"without_{kind}"] += _counted(numbers, lacks, int(np.count_nonzero(lacks)))

@@ -10,6 +10,7 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
 from fastlift.options import Options
+from fastlift.outcomes import Outcome
 from fastlift.rows.columns import Columns, find_name
 from fastlift.rows.labels import USUAL_POSITIVES, canonical
 from fastlift.rows.numbers import is_text
@@ -50,10 +51,10 @@ class Score:
         return f"{self.name}:low" if self.low and not self.name.endswith(":low") else self.name
 
 
-def resolve_scores(options: Options, columns: Columns) -> list[Score]:
+def resolve_scores(options: Options, outcome: Outcome, columns: Columns) -> list[Score]:
     """One per model and, with `--classes`, per class."""
-    specs = options.score or (columns.require_usual("--score"),)
-    models = [_resolve(spec, columns, options) for spec in specs]
+    specs = options.score or (columns.require_usual("--score", "numbers"),)
+    models = [_resolve(spec, columns, outcome.classes, options.positive) for spec in specs]
     upward = {own[0].name for own in models if not own[0].low}
     models = [[replace(s, name=s.spec) if s.low and s.name in upward else s for s in own] for own in models]
     if len({own[0].name for own in models}) < len(models):
@@ -61,15 +62,15 @@ def resolve_scores(options: Options, columns: Columns) -> list[Score]:
     return [score for own in models for score in own]
 
 
-def _resolve(spec: str, columns: Columns, options: Options) -> list[Score]:
+def _resolve(spec: str, columns: Columns, classes: tuple[str, ...], positive: tuple[str, ...]) -> list[Score]:
     low = False
     if not columns.find(spec, "--score") and (match := re.fullmatch("(.+):(low|high)", spec, re.I)):
         spec, low = match[1], match[2].lower() == "low"
-    if options.classes:
-        scores = _per_class(spec, columns, options.classes)
+    if classes:
+        scores = _per_class(spec, columns, classes)
     else:
         score = _locate(spec, columns)
-        scores = [_unasked_element(score, columns, options.positive) if score.dtype.is_nested() else score]
+        scores = [_unasked_element(score, columns, positive) if score.dtype.is_nested() else score]
     for score in scores:
         if not (score.dtype.is_numeric() or is_text(score.dtype) or score.dtype in (pl.Boolean, pl.Null)):
             raise FastliftError(f"{quoted(score.name)} holds {score.dtype} values. Give --score a column of numbers")
@@ -102,7 +103,7 @@ def _locate(spec: str, columns: Columns) -> Score:
         roots = (columns.find(spec[: end.start()], "--score") for end in re.finditer(r"[.\[]", spec))
         if any(name and _whole_column(name, columns).dtype.is_nested() for name in roots):
             return replace(_element(_locate(match[1], columns), match[2].strip("'\" "), columns), name=spec)
-    return _whole_column(columns.require(spec, "--score"), columns)
+    return _whole_column(columns.require(spec, "--score", "numbers"), columns)
 
 
 def _whole_column(name: str, columns: Columns) -> Score:

@@ -111,9 +111,7 @@ class _Reader:
             for (a, b), own in zip(pairs, comparison.compare(compared, self._measures[0]), strict=True):
                 columns["comparisons", b, a] = own
                 if a == pairs[0][0]:
-                    columns["summary", b, None] |= _against_first(
-                        own, "uplift" if self._plan.options.treatment else "lift"
-                    )
+                    columns["summary", b, None] |= _against_first(own, self._plan.outcome.headline.name)
         frames = {key: values_frame(own, has_outcomes=self._plan.has_outcomes) for key, own in columns.items()}
         return _Chunk(frames, notes, [model.large_tie[:, 0] > 0 for model in models if model.model.score])
 
@@ -136,8 +134,7 @@ def _against_first(compared: Columns, name: str) -> Columns:
 
 def _assembled(groups: Groups, chunks: list[_Chunk]) -> Evaluation:
     plan, first = groups.plan, chunks[0]
-    taken = {"model", "scope", *(name for frame in first.frames.values() for name in frame.columns)}
-    taken |= {"class"} if plan.options.classes else set()
+    taken = {*plan.outcome.series_keys, "scope", *(name for frame in first.frames.values() for name in frame.columns)}
     taken |= {"scored_share"} if plan.options.cutoffs_from else set()  # a check adds it
     names = key_names(plan.keys, taken | ({"against"} if len(plan.scores) > 1 else set()))
     tables: dict[str, list[pl.DataFrame]] = {}

@@ -72,7 +72,7 @@ def _class_notes(groups: Groups) -> Iterator[Note]:
         seen = groups.census.classes[role]
         others = seen.rows.keys() - label.wanted
         values = {"name": quoted(label.column), "others": other_classes(classes_of(label, seen))}
-        if label.flag == "--classes":
+        if label.declared.ranks_each:
             if others:
                 values["count"] = counted(sum(seen.rows[name] for name in others), "row")
                 text = "$name is none of the classes in $count, which count against every class: $others."

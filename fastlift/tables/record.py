@@ -2,12 +2,14 @@
 
 import shlex
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fastlift.notes import Note
 from fastlift.options import CheckLimits, Options, flag_of
+from fastlift.outcomes import Outcome, outcome_of
 from fastlift.text import exact
 
 
@@ -66,6 +68,10 @@ class Record:
     as_of: str | None
     ran_at: str | None = field(compare=False)
     check: Check | None = None
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.options)
 
     @property
     def labelled_share(self) -> float:

@@ -1,0 +1,29 @@
+"""A numeric input column, with its rules. Whatever reads one declares it: a measure, or an outcome."""
+
+from typing import Literal, NamedTuple
+
+
+class Factor(NamedTuple):
+    """A number per row, from which sums are made.
+
+    Attributes:
+        name: The option that names the column. It also stands for the column in a sum's product.
+        allows_negative: Otherwise a negative value is an error. An infinite one always is.
+        when_null: Whether a row without a value is left out, or counts as 0. Either gets a note.
+        only_of_events: Only the positives' values are read, so the other rows may lack one.
+        zero_is_no_row: A row with 0 is passed over, as if the source did not hold it.
+    """
+
+    name: str
+    allows_negative: bool = False
+    when_null: Literal["leave_out", "zero"] = "leave_out"
+    only_of_events: bool = False
+    zero_is_no_row: bool = False
+
+
+# How much a row counts. Any run may have these, and where it does not, they are 1.
+ROW_SIZES = (
+    Factor("count", zero_is_no_row=True),
+    Factor("weight", zero_is_no_row=True),
+    Factor("exposure"),
+)

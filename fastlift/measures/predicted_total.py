@@ -1,0 +1,39 @@
+"""A usual mistake with `--target` and `--exposure`: a score that predicts each row's total, not its rate."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastlift.measures.binned import Binned
+from fastlift.measures.bins import SCORE
+from fastlift.measures.measure import Columns, Measure
+from fastlift.notes import Note
+from fastlift.options import Options
+from fastlift.ranking.tally import POOLED
+
+_RISE = 1.5  # how many times the bottom half's exposure per row the top half must have
+
+
+class PredictedTotal(Measure):
+    listed_as = "predicted_total"
+    sums = (SCORE,)
+
+    @staticmethod
+    def applies(options: Options) -> bool:
+        return bool(options.exposure)
+
+    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
+        """A predicted total rises with the exposure, and adds up to the target without it."""
+        exposure = gains["exposure"][POOLED]
+        rows = gains["rows"][POOLED]
+        is_top = np.arange(len(rows)) < len(rows) / 2
+        rises = exposure[is_top].sum() * rows[~is_top].sum() > _RISE * exposure[~is_top].sum() * rows[is_top].sum()
+        observed = model.totals.outcome[POOLED, 0]
+        as_total = model.totals.total(SCORE)[POOLED, 0]
+        as_rate = np.nansum(gains["score_mean"][POOLED] * exposure)
+        if rises and abs(as_total - observed) < abs(as_rate - observed):
+            text = (
+                "$name looks like a predicted total, not a rate: it rises with the exposure, and adds up to the target "
+                "without it. That distorts the ranking and Gini. Divide it by the exposure."
+            )
+            yield Note("predicted_total", text, {"name": model.name}, is_warning=True)

@@ -1,0 +1,28 @@
+"""`--treatment`: what a randomized campaign did to a label or a target."""
+
+from dataclasses import replace
+
+from fastlift.options import Options
+from fastlift.outcomes.outcome import ClassColumn, Headline, Outcome, Sides
+
+UPLIFT = Headline("uplift", no_effect=0)
+
+
+def campaign(options: Options, observed: Outcome) -> Outcome:
+    """`observed` is the label or the target that is compared between the arms."""
+    arm = ClassColumn("treatment", options.treatment, "--treated", options.treated, meaning="treated arm")
+    return replace(
+        observed,
+        name="campaign",
+        description="uplift",
+        class_columns=(*observed.class_columns, arm),
+        sides=Sides("treatment", noun="arm", names=("control", "treated")),
+        measures=frozenset({"uplift", "campaign_status", "qini", "campaign_profit"}),
+        captured=None,
+        headline=UPLIFT,
+        areas=("qini",),
+        has_normalised_gini=False,
+        findings=frozenset({"effect", "targeting", "profit", "segment_ranking"}),
+        judges_only_ok_groups=True,
+        can_be_checked=False,
+    )

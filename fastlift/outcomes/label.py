@@ -1,0 +1,22 @@
+"""A label: each row is a positive or a negative."""
+
+from fastlift.options import Options
+from fastlift.outcomes.outcome import LIFT, ClassColumn, Outcome, Response, Sides
+
+
+def label(options: Options) -> Outcome:
+    measures = {"gains", "ks", "status", "auc", "profit", "strategy", "probabilities"}
+    if options.exposure:  # the gains curve is then drawn against exposure, which AUC does not describe
+        measures.add("lorenz_gini")
+    return Outcome(
+        name="label",
+        description="a label",
+        response=Response("label", options.label, is_yes_or_no=True),
+        class_columns=(ClassColumn("label", options.label, "--positive", options.positive, meaning="event"),),
+        sides=Sides("label", noun="class", names=("negative", "positive")),
+        measures=frozenset(measures),
+        captured="positives",
+        headline=LIFT,
+        areas=("lorenz_gini", "auc"),
+        findings=frozenset({"capture", "profit", "bin_order", "segment_ranking", "segment_rate"}),
+    )
