@@ -27,6 +27,11 @@ SCORE = pl.col("good")
 COIN = pl.col("coin")
 
 
+def in_binary(values, bits):
+    """Rounded to few binary places, so that sums come out the same in any order."""
+    return np.round(values * 2**bits) / 2**bits
+
+
 def random_rows(seed, count, segments):
     """Columns for every outcome, with segments that differ and scores of every quality."""
     generator = np.random.default_rng(seed)
@@ -36,7 +41,7 @@ def random_rows(seed, count, segments):
     chance = 1 / (1 + np.exp(1.8 - 0.8 * (segment == 2) - strength * signal))
     happened = generator.random(count) < chance
     is_mailed = generator.random(count) < 0.5
-    cost = generator.gamma(2, 50, count)
+    cost = in_binary(generator.gamma(2, 50, count), 2)
     responded = generator.random(count) < 0.15 + is_mailed * (chance - 0.1) / 2
     scores = {
         "good": chance,
@@ -51,7 +56,7 @@ def random_rows(seed, count, segments):
         "confident": 0.5 + chance / 2,
         "constant": np.where(segment == 0, 0.3, chance),
     }
-    rows = pl.DataFrame({name: values.clip(0.001, 0.999) for name, values in scores.items()})
+    rows = pl.DataFrame({name: in_binary(values.clip(0.001, 0.999), 20) for name, values in scores.items()})
     rows = rows.with_columns(
         (1 - pl.col(name) if kind == "c" else pl.col(name)).alias(f"{name}_{kind}")
         for name in scores
@@ -62,7 +67,7 @@ def random_rows(seed, count, segments):
         region=pl.Series([f"region {number}" for number in segment]),
         day=pl.date(2025, 1, 1) + pl.duration(days=pl.Series(generator.integers(0, 120, count))),
         coin=generator.random(count),
-        coded=np.where(generator.random(count) < 0.02, 9999, chance),
+        coded=np.where(generator.random(count) < 0.02, 9999, in_binary(chance, 20)),
         happened=happened,
         paid=happened * cost,
         balance=happened * cost - 30,
@@ -73,7 +78,7 @@ def random_rows(seed, count, segments):
         spent=responded * cost,
         w=generator.choice([0.5, 1, 6], count),
         n=generator.choice([1, 2, 5], count),
-        years=generator.uniform(0.1, 1, count),
+        years=in_binary(generator.uniform(0.1, 1, count), 5),
         value=pl.Series(np.where(generator.random(count) < 0.05, np.nan, cost - 20)),
     )
 
@@ -121,7 +126,7 @@ def spoilt(choose, rows, response):
         rows.with_columns(pl.when(SCORE > 0.2).then(response)),
         rows.with_columns(pl.col(response).reverse()),
         rows.with_columns(pl.when(region="region 0").then(pl.col(response).reverse()).otherwise(response)),
-        rows.with_columns(SCORE / 3),
+        rows.with_columns(SCORE / 4),
         rows.with_columns(pl.when(COIN < 0.8).then(SCORE)),
         rows.filter(pl.col("region") != "region 0"),
         rows.filter(pl.col("happened") | (COIN < 0.3)),
@@ -131,7 +136,7 @@ def spoilt(choose, rows, response):
 
 
 def rounded(workbook):
-    """Float sums differ in their last digits from run to run, and a workbook holds them all."""
+    """A workbook holds every digit, and the last ones depend on the order of a sum."""
     return re.sub(r"(?<=v>)-?[\d.]+([eE][+-]\d+)?(?=<)", lambda number: f"{float(number[0]):z.5f}", workbook)
 
 
