@@ -1,4 +1,4 @@
-"""A remark on a run. It stays data until it is written, so that each reader gets it in their own words."""
+"""An observation in words, as a result keeps it. Its names and its option are filled in for each reader."""
 
 from dataclasses import dataclass, field
 from string import Template

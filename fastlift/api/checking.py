@@ -15,9 +15,18 @@ from fastlift.checks.judge import judge
 from fastlift.engines.inputs import Input, open_input
 from fastlift.errors import FastliftError
 from fastlift.measures import inputs_for
-from fastlift.notes import Note
+from fastlift.observations import (
+    BaselineFiltered,
+    DriftNeedsLabels,
+    NoLabels,
+    Observation,
+    PartlyLabelled,
+    RateWasSet,
+    WhyNoLabels,
+)
 from fastlift.options import CheckLimits, Location, Names, Options, flag_of
 from fastlift.outcomes import outcome_of
+from fastlift.report.notes import as_notes
 from fastlift.rows.columns import Columns
 from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
@@ -107,16 +116,16 @@ def check(
     if outcome_of(options).response.role != earlier.run.record.outcome.response.role:
         raise FastliftError("The baseline has a label, not a target. Use --label, or make a baseline with --target")
     with open_input(keywords["source"], options, outcomes, spark, may_rename=label is None) as rows:
-        today, scored, notes = _evaluate_available(rows, earlier, limits, keywords)
+        today, scored, observations = _evaluate_available(rows, earlier, limits, keywords)
     if earlier.options.where and not where:
-        values = {"where": quoted(earlier.options.where)}
-        notes.append(Note("wider", "The baseline kept only rows where $where; this check keeps all.", values))
+        observations.append(BaselineFiltered(earlier.options.where))
     if options.base_rate and limits.max_rate_change is None:
-        notes.append(Note("rate_set", "The baseline is reweighted to a base rate, so the overall rate was not judged."))
+        observations.append(RateWasSet())
     run, record = today.run, today.run.record
     arguments = {"baseline": earlier.name, **limits.changed(), **{name: getattr(options, name) for name in given}}
     arguments |= {"outcomes": record.outcome_sources} if record.outcome_sources else {}
-    record = replace(record, arguments=arguments, check=Check(earlier.name, limits), notes=(*notes, *record.notes))
+    notes = (*as_notes(observations, record.outcome), *record.notes)
+    record = replace(record, arguments=arguments, check=Check(earlier.name, limits), notes=notes)
     checks = judge(run, scored, today.groups, earlier, limits)
     return Result.of(replace(_with_drift_of(scored or run, run), record=record, checks=checks), location)
 
@@ -133,8 +142,8 @@ def _reused(baseline: Baseline, *, has_outcomes: bool) -> dict[str, Any]:
 
 def _evaluate_available(
     rows: Input, baseline: Baseline, limits: CheckLimits, keywords: dict[str, Any]
-) -> tuple[Evaluated, Run | None, list[Note]]:
-    """The run to report, the run that drift is judged on if there can be one, and notes on both."""
+) -> tuple[Evaluated, Run | None, list[Observation]]:
+    """The run to report, the run that drift is judged on if there can be one, and observations on both."""
     obstacle = _why_drift_needs_labels(baseline)
 
     def without_labels() -> Evaluated:
@@ -147,37 +156,27 @@ def _evaluate_available(
     try:
         today = evaluate_rows(rows, _labelled_plan(rows, baseline), baseline, keywords)
     except NoOutcomesError as error:
-        text = "$cause." + " The baseline $obstacle, so even drift cannot be judged." * bool(obstacle)
-        values, advice = (
-            {"cause": str(error).partition(". Check")[0], "obstacle": obstacle},
-            "If no labels are expected yet, use $option.",
-        )
-        note = Note("no_labels", text, values, "" if obstacle else advice, "drift_only", is_warning=True)
-        return (found := without_labels()), None if obstacle else found.run, [note]
+        unlabelled = without_labels()
+        return unlabelled, None if obstacle else unlabelled.run, [NoLabels(error.why, obstacle)]
     record = today.run.record
     _refuse_recoded_labels(today, baseline)
     if not record.rows["without_label"]:
         return today, today.run, []
-    values = {"share": percent(record.labelled_share)}
     if obstacle:
         is_fair = (
             record.labelled_share >= COMPLETE * baseline.run.record.labelled_share or today.groups.negative_weight != 1
         )
         return today, today.run if is_fair else None, []
-    text = "$share of the scored $rows have a label. The ranking is judged on those, and drift on all."
-    return (
-        today,
-        without_labels().run,
-        [Note("partly_labelled", text, values, is_warning=record.labelled_share < COMPLETE)],
-    )
+    is_pending = record.labelled_share < COMPLETE
+    return today, without_labels().run, [PartlyLabelled(record.labelled_share, is_pending)]
 
 
-def _why_drift_needs_labels(baseline: Baseline) -> str:
-    """Its bands hold labelled rows only."""
-    if baseline.options.base_rate:
-        return "is reweighted to a base rate"
+def _why_drift_needs_labels(baseline: Baseline) -> DriftNeedsLabels | None:
+    is_reweighted = bool(baseline.options.base_rate)
     share = baseline.run.record.labelled_share
-    return f"had labels for only {percent(share)} of its rows" if share < _LEAST_LABELLED_BASELINE else ""
+    if is_reweighted or share < _LEAST_LABELLED_BASELINE:
+        return DriftNeedsLabels(is_reweighted, share)
+    return None
 
 
 def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
@@ -189,9 +188,7 @@ def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
             raise FastliftError(
                 f"The baseline's label is gone. If {quoted(other)} is the label now, use {one_of(flag, [other])}"
             )
-        raise NoOutcomesError(
-            "There is no table of outcomes" if name == EVENT else f"There is no column {quoted(name)}"
-        )
+        raise NoOutcomesError("There are no labels", WhyNoLabels("no_table" if name == EVENT else "no_column", name))
     is_proven = options.positive in ((), baseline.options.positive)
     return RowPlan(rows.source, options, inputs_for(options), is_proven=is_proven)
 
@@ -224,8 +221,11 @@ def _require_usable(baseline: Baseline, limits: CheckLimits) -> None:
             "Follow it with fastlift trend"
         )
     if limits.drift_only and (obstacle := _why_drift_needs_labels(baseline)):
+        cause = f"had labels for only {percent(obstacle.labelled_share)} of its rows"
+        if obstacle.is_reweighted:
+            cause = "is reweighted to a base rate"
         raise FastliftError(
-            f"The baseline {name} {obstacle}, so --drift-only cannot compare all rows with it. "
+            f"The baseline {name} {cause}, so --drift-only cannot compare all rows with it. "
             "Make one without --base-rate, from rows that all have labels"
         )
     by = tuple(

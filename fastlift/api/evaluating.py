@@ -8,19 +8,25 @@ import numpy as np
 
 from fastlift.engines.inputs import Input
 from fastlift.errors import FastliftError
+from fastlift.findings.bin_order import bin_order
 from fastlift.measures.binned import OUTCOME_SQUARES
 from fastlift.measures.binning import Bands
+from fastlift.observations import (
+    LikeConfidence,
+    PerfectSeparation,
+)
 from fastlift.options import flag_of
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES
 from fastlift.ranking.tally import POOLED
+from fastlift.report.notes import as_notes
 from fastlift.rows.columns import Columns
 from fastlift.rows.labels import classes_in
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.opening import locations_of
 from fastlift.tables.baseline import Baseline
 from fastlift.tables.evaluation import Evaluation, evaluate
-from fastlift.tables.notes import classes_of, group_notes, row_notes
+from fastlift.tables.observing import classes_of, of_rows, of_segments
 from fastlift.tables.record import Record, SegmentColumn, Series
 from fastlift.tables.run import Run
 from fastlift.text import listed, one_of, quoted, redact
@@ -37,7 +43,9 @@ class Evaluated:
 def evaluate_rows(rows: Input, plan: RowPlan, baseline: Baseline | None, keywords: dict[str, Any]) -> Evaluated:
     """`keywords` are the call's."""
     engine = rows.engine(plan, [])
-    notes = [*rows.source.notes, *(rows.matching.check(engine) if rows.matching and plan.is_joined else [])]
+    observations = list(rows.source.observations)
+    if rows.matching and plan.is_joined:
+        observations += rows.matching.check(engine)
 
     def bands_for(groups: Groups) -> list[Bands]:
         if not groups.totals[0].size[POOLED]:
@@ -49,10 +57,17 @@ def evaluate_rows(rows: Input, plan: RowPlan, baseline: Baseline | None, keyword
     found = evaluate(engine, plan, baseline.run.bins if baseline else plan.options.bin_count, bands_for)
     groups = found.groups
     _refuse_contradicted_guess(rows, found)
-    notes += [*row_notes(groups), *(baseline.notes(groups) if baseline else []), *found.notes, *group_notes(found)]
-    record = _record(rows, found, keywords)
-    record = replace(record, notes=tuple({repr(note): note for note in notes}.values()))
-    return Evaluated(Run(record, **found.tables), groups)
+    run = Run(_record(rows, found, keywords), **found.tables)
+    observations += of_rows(groups)
+    if baseline:
+        observations += baseline.observations(groups)
+    for series, of_score in enumerate(found.observations):
+        observations += of_score
+        if (order := bin_order(run, series)) and order.out_of_order:
+            observations.append(order.out_of_order)
+    observations += of_segments(found)
+    record = replace(run.record, notes=as_notes(observations, plan.outcome))
+    return Evaluated(replace(run, record=record), groups)
 
 
 def _typed_bands(groups: Groups) -> list[Bands]:
@@ -81,10 +96,10 @@ def _require_something_to_rank(groups: Groups) -> None:
 
 def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
     """Some tools call their predicted class "label", and their confidence in it "score"."""
-    plan, kinds = found.groups.plan, {note.kind for note in found.notes}
+    plan, kinds = found.groups.plan, {type(observation) for of_score in found.observations for observation in of_score}
     options, label = plan.options, plan.labels.get("label")
-    is_suspect = ("confidence" in kinds and not (options.label and options.score)) or (
-        "perfect" in kinds and not options.label
+    is_suspect = (LikeConfidence in kinds and not (options.label and options.score)) or (
+        PerfectSeparation in kinds and not options.label
     )
     if not label or not is_suspect or found.groups.census.counts["read"] < _LEAST_TELLING_ROWS:
         return
@@ -95,7 +110,7 @@ def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
         score = plan.scores[0].name
         sign = (
             "never falls below 0.5, like a confidence in the predicted class"
-            if "confidence" in kinds
+            if LikeConfidence in kinds
             else "separates its classes perfectly, as it would a predicted class"
         )
         raise FastliftError(

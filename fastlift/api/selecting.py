@@ -15,8 +15,15 @@ from fastlift.engines.inputs import Input, open_input
 from fastlift.engines.local import LocalEngine
 from fastlift.errors import FastliftError
 from fastlift.notes import Note
+from fastlift.observations import (
+    NoneSelected,
+    Observation,
+    PooledCutoffApplied,
+    PooledCutoffStandsIn,
+)
 from fastlift.options import Location, Names, Options, Selection
 from fastlift.ranking.groups import Groups
+from fastlift.report.notes import as_notes
 from fastlift.rows.columns import Columns
 from fastlift.rows.plan import RowPlan
 from fastlift.selection.cut import find_cuts
@@ -29,7 +36,7 @@ from fastlift.sources.parquet import SELECTION_MARK
 from fastlift.stores.folders import Folder, open_file, open_folder
 from fastlift.stores.manifest import MANIFEST, own_files
 from fastlift.tables.baseline import Baseline
-from fastlift.tables.notes import name_segments, row_notes
+from fastlift.tables.observing import of_rows, some_segments
 from fastlift.text import free_name, listed, quoted
 
 if TYPE_CHECKING:
@@ -160,29 +167,18 @@ def _select(
     if target is None:
         return pl.concat(selected)
     write_table(selected, *target, mark=SELECTION_MARK)
-    notes = (*rows.source.notes, *row_notes(groups), *_notes(picker, groups, baseline))
+    observations = [*rows.source.observations, *of_rows(groups), *_observations(picker, groups, baseline)]
+    notes = as_notes(observations, plan.outcome)
     return Written(target[0].path(target[1]), int(picker.wanted.sum()), int(picker.sizes[0]), notes)
 
 
-def _notes(picker: Picker, groups: Groups, baseline: Baseline | None) -> Iterator[Note]:
+def _observations(picker: Picker, groups: Groups, baseline: Baseline | None) -> Iterator[Observation]:
     if baseline and not picker.is_pooled and len(new := np.flatnonzero(baseline.match_groups(groups)[1:] < 0)):
-        yield Note(
-            "pooled_cutoffs",
-            "The baseline's pooled cut-off stands in for $segments.",
-            {"segments": name_segments(groups, new)},
-        )
+        yield PooledCutoffStandsIn(some_segments(groups, new))
     if baseline and baseline.options.by and not groups.plan.keys:
-        yield Note(
-            "pooled_cutoffs",
-            "The baseline's pooled cut-off is applied.",
-            {},
-            "For each segment's own, add $option.",
-            "by",
-        )
+        yield PooledCutoffApplied()
     if not picker.wanted.any():
-        yield Note(
-            "none_selected", "No row is selected: none reaches the cut-off, or the depth is less than one whole row."
-        )
+        yield NoneSelected()
 
 
 def _target(out: Location, source: Any, rows: Input) -> tuple[Folder, str]:

@@ -8,11 +8,15 @@ import polars as pl
 from fastlift import limits
 from fastlift.engines.engine import RESULT, Engine, Message
 from fastlift.errors import FastliftError
-from fastlift.notes import Note
+from fastlift.observations import (
+    LoneOutcomes,
+    Observation,
+    SharedOutcomes,
+)
 from fastlift.rows import ids
 from fastlift.rows.joining import KEY, Join
 from fastlift.sources.source import regroup
-from fastlift.text import counted, percent
+from fastlift.text import counted
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Matching:
     outcomes: int  # how many there are
     near_miss: Callable[[], tuple[str, str] | None]  # an outcome's key that matches nothing, and a scored one like it
 
-    def check(self, engine: Engine) -> list[Note]:
+    def check(self, engine: Engine) -> list[Observation]:
         parts = 1 + 4 * self.outcomes // limits.SORT_ROWS
 
         def route(batches: Iterator[pl.DataFrame]) -> Iterator[Message]:
@@ -35,10 +39,11 @@ class Matching:
 
         found = engine.shuffle("Matching outcomes", route, reduce)
         matched, repeated = (sum(counts[place] for counts in found) for place in (0, 1))
-        notes = []
+        observations: list[Observation] = []
         if repeated:
             example = ids.shown(min(example for _, count, example in found if count))
-            notes.append(self._repeated(counted(repeated, "outcome"), example))
+            self._refuse_repeated(counted(repeated, "outcome"), example)
+            observations.append(SharedOutcomes(repeated))
         if lost := self.outcomes - matched:
             if self.join.is_text and (near := self.near_miss()):
                 raise FastliftError(
@@ -46,17 +51,13 @@ class Matching:
                     f"the outcomes have {ids.shown(near[0])} where the scores have {ids.shown(near[1])}. "
                     "Write the ids the same way in both tables"
                 )
-            values = {"lost": f"{lost:,}", "all": f"{self.outcomes:,}", "share": percent(lost / self.outcomes)}
-            notes.append(Note("lone_outcomes", "Outcomes that match no scored row: $lost of $all ($share).", values))
-        return notes
+            observations.append(LoneOutcomes(lost, self.outcomes))
+        return observations
 
-    def _repeated(self, outcomes: str, example: str) -> Note:
+    def _refuse_repeated(self, outcomes: str, example: str) -> None:
         if self.join.options.repeated_ids != "keep":
             raise FastliftError(
                 f"The scored rows repeat values of {self.join.id_names}, such as {example}, so {outcomes} would count "
                 "more than once. Add a column to the key, as in --id customer,day; keep one row per id with --where; "
                 "or, if each of those rows does share the outcome, use --repeated-ids keep"
             )
-        return Note(
-            "repeated_ids", "Counted $outcomes more than once, for rows that share an id.", {"outcomes": outcomes}
-        )

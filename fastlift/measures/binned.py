@@ -7,12 +7,14 @@ import numpy as np
 
 from fastlift.arrays import Array, ratio
 from fastlift.measures.binning import BINS, HEADLINE, SIZE_SQUARES, Binning, Edges
+from fastlift.observations import (
+    ScoreName,
+)
 from fastlift.ranking.curve import Curve, Cuts
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES, ROWS, SIZE, SQUARES, Product, Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import Model
-from fastlift.text import quoted
 
 FEW_POSITIVES = 20
 OUTCOME_SQUARES: Product = (*SQUARES, "outcome", "outcome")
@@ -34,11 +36,9 @@ class Binned:
         return self.groups.plan.models[self.place]
 
     @property
-    def name(self) -> str:
-        """For a note."""
-        score = self.model.score
-        assert score
-        return quoted(score.name) + (f" for {quoted(score.class_name)}" if score.class_name else "")
+    def name(self) -> ScoreName:
+        assert self.model.score
+        return self.model.score.full_name
 
     @property
     def has_pooled(self) -> bool:

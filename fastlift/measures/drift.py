@@ -9,9 +9,11 @@ from fastlift.measures.binned import Binned
 from fastlift.measures.binning import BINS
 from fastlift.measures.measure import Column, Columns, Measure
 from fastlift.measures.status import score_range
-from fastlift.notes import Note
+from fastlift.observations import (
+    CutoffsOutside,
+    Observation,
+)
 from fastlift.options import Options
-from fastlift.text import exact, joined
 
 _PSI_FLOOR = 0.0001
 
@@ -39,17 +41,14 @@ class Drift(Measure):
         then = model.binning.bands.baseline_shares if model.binning.bands else None
         return {} if then is None else {"psi": _psi_of(model, then).sum(axis=1, keepdims=True)}
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
+    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
         score, (lowest, highest) = model.model.score, score_range(model)
         assert score
         met = score.sign * score.signed(self.options.cutoffs)
         if outside := [
             typed for typed, own in zip(self.options.cutoffs, met, strict=True) if not lowest <= own <= highest
         ]:
-            text = "$name runs from $lowest to $highest, so a cut-off at $cutoffs selects all of the $rows or none."
-            ends = {"lowest": f"{lowest:.4g}", "highest": f"{highest:.4g}"}
-            values = {"name": model.name, "cutoffs": joined(list(map(exact, outside))), **ends}
-            yield Note("cutoffs_outside", text, values, is_warning=len(outside) == len(met))
+            yield CutoffsOutside(model.name, tuple(outside), lowest, highest, are_all=len(outside) == len(met))
 
 
 def _psi_of(model: Binned, then: Array) -> Array:

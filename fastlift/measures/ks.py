@@ -7,7 +7,10 @@ import numpy as np
 from fastlift.arrays import Array, ratio
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import Column, Columns, Measure
-from fastlift.notes import Note
+from fastlift.observations import (
+    Observation,
+    PerfectSeparation,
+)
 from fastlift.ranking.sums import ROWS, SIZE, Sums
 from fastlift.ranking.tally import POOLED
 
@@ -52,7 +55,6 @@ class Ks(Measure):
             "ks_gain": ratio(selected.positives, totals.positives) * unless_one_class,
         }
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
+    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
         if summary["ks"][POOLED, 0] > 1 - 1e-9:
-            text = "$name separates the classes perfectly. Check that the label has not leaked into it."
-            yield Note("perfect", text, {"name": model.name}, is_warning=True)
+            yield PerfectSeparation(model.name)

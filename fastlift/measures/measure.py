@@ -7,7 +7,9 @@ from typing import ClassVar, Literal
 from fastlift.arrays import Array
 from fastlift.factors import Factor
 from fastlift.measures.binned import Binned
-from fastlift.notes import Note
+from fastlift.observations import (
+    Observation,
+)
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
 from fastlift.ranking.marks import Objective, Statistic
@@ -80,6 +82,6 @@ class Measure:
     def difference(self, pair: Compared) -> Difference:
         raise NotImplementedError
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
+    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
         """On the pooled rows, which are the model's first group here. The columns are every measure's."""
         return iter(())

@@ -7,7 +7,10 @@ import numpy as np
 from fastlift.measures.binned import Binned
 from fastlift.measures.bins import SCORE
 from fastlift.measures.measure import Columns, Measure
-from fastlift.notes import Note
+from fastlift.observations import (
+    LikeTotal,
+    Observation,
+)
 from fastlift.options import Options
 from fastlift.ranking.tally import POOLED
 
@@ -22,7 +25,7 @@ class PredictedTotal(Measure):
     def applies(options: Options) -> bool:
         return bool(options.exposure)
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
+    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
         """A predicted total rises with the exposure, and adds up to the target without it."""
         exposure = gains["exposure"][POOLED]
         rows = gains["rows"][POOLED]
@@ -32,8 +35,4 @@ class PredictedTotal(Measure):
         as_total = model.totals.total(SCORE)[POOLED, 0]
         as_rate = np.nansum(gains["score_mean"][POOLED] * exposure)
         if rises and abs(as_total - observed) < abs(as_rate - observed):
-            text = (
-                "$name looks like a predicted total, not a rate: it rises with the exposure, and adds up to the target "
-                "without it. That distorts the ranking and Gini. Divide it by the exposure."
-            )
-            yield Note("predicted_total", text, {"name": model.name}, is_warning=True)
+            yield LikeTotal(model.name)

@@ -10,11 +10,21 @@ from fastlift.measures.binned import FEW_POSITIVES, OUTCOME_SQUARES, Binned
 from fastlift.measures.measure import Column, Columns, Measure
 from fastlift.measures.statistics import VARIANCE_SUMS, residual_squares
 from fastlift.measures.uplift import UPLIFT_SUMS, uplift
-from fastlift.notes import Note
+from fastlift.observations import (
+    ConstantScore,
+    FewHeavyRows,
+    FewPositives,
+    InvertedScore,
+    LargeTie,
+    LikeConfidence,
+    Observation,
+    SpecialCodes,
+    TwoValues,
+)
 from fastlift.ranking.marks import EXTREMES
 from fastlift.ranking.sums import OUTCOME, ROWS, Sums
 from fastlift.ranking.tally import POOLED
-from fastlift.text import exact, joined, quantity, quoted
+from fastlift.text import exact
 
 _FAR = 3  # times the range of the other scores
 
@@ -41,36 +51,25 @@ class Status(Measure):
             columns["effective_positives"] = model.effective_positives
         return columns
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
-        curve, score, name = model.curve, model.model.score, {"name": model.name}
+    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
+        score = model.model.score
         assert score
         if model.is_thin[POOLED, 0] and model.effective_positives[POOLED, 0]:
-            yield self._thin_note(model)
+            yield FewPositives(score.class_name) if model.has_few_positives[POOLED, 0] else FewHeavyRows()
         lowest, highest = score_range(model)
         if lowest == highest:
-            yield Note("constant", "$name is the same in every row, so it ranks nothing.", name, is_warning=True)
+            yield ConstantScore(model.name)
             return
         if summary["status"][POOLED, 0] == "inverted":
-            yield self._inverted_note(model)
-        if curve.runs.lengths[POOLED] == 2:  # the extreme scores each have an interval to themselves
-            text = "$name has only two values, like a predicted class. Rank by the predicted probability instead."
-            yield Note("two_values", text, name, is_warning=True)
+            column = score.name.removesuffix(":low")
+            yield InvertedScore(model.name, score.low, turned=column if score.low else f"{column}:low")
+        if model.curve.runs.lengths[POOLED] == 2:  # the extreme scores each have an interval to themselves
+            yield TwoValues(model.name)
         elif lowest >= 0.5 and highest <= 1 and self.outcome.has_negatives:
-            text = (
-                "$name never falls below 0.5. If it is the confidence in the predicted class, as PyCaret writes, "
-                "use the probability of the positive class instead."
-            )
-            yield Note("confidence", text, name, is_warning=True)
+            yield LikeConfidence(model.name)
         yield from _special_codes(model)
         if tied := model.large_tie[POOLED, 0]:
-            text = "The headline cut lies inside a tie of $tied rows with the same $name. "
-            values = name | {"tied": quantity(tied)}
-            if model.headline.share[POOLED, 0] < 1:
-                yield Note(
-                    "tie", text + "They are shared pro rata.", values, "$option takes them whole.", "ties", "keep"
-                )
-            else:
-                yield Note("tie", text + "All of them are taken.", values)
+            yield LargeTie(model.name, float(tied), is_split=bool(model.headline.share[POOLED, 0] < 1))
 
     def _lacking(self, totals: Sums) -> dict[str, Array]:
         """Per status, the groups that have no row of a kind that the figures need."""
@@ -81,35 +80,6 @@ class Status(Measure):
 
     def _looks_inverted(self, model: Binned) -> Array:
         return _is_inverted(model)
-
-    def _thin_note(self, model: Binned) -> Note:
-        class_name = model.model.score.class_name if model.model.score else None
-        values = {"least": str(FEW_POSITIVES), "of": f" of {quoted(class_name)}" if class_name else ""}
-        text = "There are too few $positives$of to judge a model by (under $least). Mind the intervals."
-        if self.options.target:
-            text = "The total rests on a few rows (under $least effective ones), so even the intervals are unsure."
-        elif not model.has_few_positives[POOLED, 0]:
-            text = (
-                "A few rows hold nearly all the weight (under $least effective ones), so even the intervals are unsure."
-            )
-        return Note("thin", text, values, is_warning=True)
-
-    def _inverted_note(self, model: Binned) -> Note:
-        score = model.model.score
-        assert score
-        what = "the effect is largest" if self.options.treatment else "$positives gather"
-        what = "the target gathers" if self.options.target else what
-        other = "which arm is the treated one" if self.options.treatment else "which class is the event"
-        advice = f"If a {'high' if score.low else 'low'} score means more of it, use $option."
-        return Note(
-            "inverted",
-            f"$name looks inverted: {what} at the bottom of the ranking.",
-            {"name": model.name},
-            advice if self.options.target else f"{advice} Otherwise check {other}.",
-            "score",
-            score.name.removesuffix(":low") + ("" if score.low else ":low"),
-            is_warning=True,
-        )
 
 
 class CampaignStatus(Status):
@@ -150,7 +120,7 @@ def _is_inverted_uplift(model: Binned) -> Array:
     return np.asarray(is_enough & (bottom.value - top.value > 3 * np.sqrt(top.variance + bottom.variance) + 1e-9))
 
 
-def _special_codes(model: Binned) -> Iterator[Note]:
+def _special_codes(model: Binned) -> Iterator[Observation]:
     """Whole numbers such as 9999 or -1, far from every other score, usually stand for "no score"."""
     tally, count = model.curve.tally, model.curve.runs.lengths[POOLED]
     ends = np.concatenate([tally.top[:count][:EXTREMES], tally.bottom[:count][-EXTREMES:]])
@@ -168,13 +138,6 @@ def _special_codes(model: Binned) -> Iterator[Note]:
             for code in codes
         ):
             column = model.model.score.column if model.model.score else ""
-            text = (
-                "$name has $codes, far from its other scores. If that stands for a missing score, the ranking is wrong."
-            )
-            values = {"name": model.name, "codes": joined(list(map(exact, codes)), 2 * EXTREMES)}
-            name = '"' + column.replace('"', '""') + '"'
-            kept = f"{name} NOT IN ({', '.join(map(exact, codes))})"
-            yield Note(
-                "special_codes", text, values, "Leave those rows out with $option.", "where", kept, is_warning=True
-            )
+            identifier = '"' + column.replace('"', '""') + '"'
+            yield SpecialCodes(model.name, tuple(codes), f"{identifier} NOT IN ({', '.join(map(exact, codes))})")
             return

@@ -1,7 +1,5 @@
 """What choosing a cut-off trades: the rate on either side of it, and the negatives that it costs."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from fastlift.arrays import ratio
@@ -9,9 +7,7 @@ from fastlift.measures.binned import Binned
 from fastlift.measures.binning import BINS, HEADLINE
 from fastlift.measures.gains import best_gain
 from fastlift.measures.measure import Column, Columns, Measure
-from fastlift.measures.statistics import VARIANCE_SUMS, Z, critical_z, rate_interval
-from fastlift.notes import Note
-from fastlift.ranking.tally import POOLED
+from fastlift.measures.statistics import VARIANCE_SUMS, rate_interval
 
 
 class RowsAtCut(Measure):
@@ -49,19 +45,3 @@ class Strategy(Measure):
         if self.outcome.has_negatives:
             columns["best_lift_at"] = ratio(best_gain(model, self.options), model.edges.depth)
         return {name: values[:, HEADLINE] for name, values in columns.items()}
-
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
-        """Each bin is set against the earlier one that is most surely low."""
-        if summary["status"][POOLED, 0] != "ok":
-            return
-        rate, low, high = (gains[name][POOLED] for name in ("rate", "rate_low", "rate_high"))
-        high = np.where(np.isnan(high), np.inf, high)
-        lowest_so_far = np.maximum.accumulate(np.where(high == np.minimum.accumulate(high), np.arange(len(high)), 0))
-        earlier, later = lowest_so_far[:-1], np.arange(1, len(rate))
-        noise = np.hypot(high[earlier] - rate[earlier], rate[later] - low[later]) / Z
-        z = np.nan_to_num(ratio(rate[later] - rate[earlier], noise))
-        if len(z) and z.max() > critical_z(len(rate) * (len(rate) - 1) / 2):
-            worst = np.flatnonzero(z >= z.max() * (1 - 1e-9))[0]
-            text = "With $name, bin $later has a higher rate than bin $earlier, beyond noise: there the order is wrong."
-            values = {"name": model.name, "later": str(later[worst] + 1), "earlier": str(earlier[worst] + 1)}
-            yield Note("out_of_order", text, values)

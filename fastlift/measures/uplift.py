@@ -11,11 +11,13 @@ from fastlift.measures.binning import BINS, HEADLINE
 from fastlift.measures.bins import headline_columns
 from fastlift.measures.measure import Column, Columns, Compared, Difference, Measure, with_interval
 from fastlift.measures.statistics import Z, chi_squared_z, critical_z
-from fastlift.notes import Note
+from fastlift.observations import (
+    NotRandomized,
+    Observation,
+)
 from fastlift.ranking.placements import dot
 from fastlift.ranking.sums import OUTCOME, ROWS, SQUARES, Sums
 from fastlift.ranking.tally import POOLED
-from fastlift.text import percent
 
 _SQUARES = (SQUARES, (*SQUARES, "outcome"), OUTCOME_SQUARES)
 UPLIFT_SUMS = (ROWS, OUTCOME, *_SQUARES)
@@ -64,7 +66,7 @@ class Uplift(Measure):
         covariance = dot(in_both(pair), *map(_influence, selected)).sum(axis=0)
         return Difference(second.value - first.value, first.variance + second.variance - 2 * covariance)
 
-    def notes(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Note]:
+    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
         """The estimates assume one chance of treatment for every row."""
         squares = model.curve.between(model.starts, model.ends, [SQUARES], power=2).total(SQUARES)[POOLED]
         rows, treated = gains["rows"][POOLED], gains["rows_treated"][POOLED]
@@ -75,12 +77,7 @@ class Uplift(Measure):
             chi_squared_z(statistic, np.count_nonzero(rows) - np.ones(1)) > critical_z(50)
             and np.ptp(shares[rows > 0]) > 0.01
         ):
-            text = (
-                "The treated share varies with $name beyond noise, from $lowest to $highest between bins. The campaign "
-                "does not look randomized, so the uplift is not its effect."
-            )
-            values = {"name": model.name, "lowest": percent(np.nanmin(shares)), "highest": percent(np.nanmax(shares))}
-            yield Note("not_randomized", text, values, is_warning=True)
+            yield NotRandomized(model.name, float(np.nanmin(shares)), float(np.nanmax(shares)))
 
     def _estimate(self, name: str, sums: Sums, squares: Sums) -> Columns:
         found = uplift(sums, squares)

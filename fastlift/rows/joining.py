@@ -110,7 +110,7 @@ class Outcomes:
             has_semicolons=scores.has_semicolons or other.has_semicolons,
             repeated_names=scores.repeated_names | other.repeated_names,
             files=scores.files + other.files,
-            notes=scores.notes + other.notes,
+            observations=scores.observations + other.observations,
         )
 
     def load(self, columns: list[str]) -> None:

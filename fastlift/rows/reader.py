@@ -11,6 +11,9 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
+from fastlift.observations import (
+    WhyNoLabels,
+)
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import LabelReader, Seen
 from fastlift.rows.numbers import as_floats
@@ -58,7 +61,15 @@ class Batch:
 
 
 class NoOutcomesError(FastliftError):
-    """No row has a label or a target yet."""
+    """No row has a label or a target yet. A check carries on without them, and notes `why`."""
+
+    def __init__(self, message: str, why: WhyNoLabels) -> None:
+        super().__init__(message)
+        self.why = why
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, WhyNoLabels]]:
+        """So that it can leave a worker process."""
+        return type(self), (str(self), self.why)
 
 
 @dataclass
@@ -84,13 +95,19 @@ class Census:
             weightless = ", or every weight is 0" if has_weights else ""
             raise FastliftError(f"There are no rows: {cause}{weightless}. Check the source")
         if counts["unmatched"] == counts["read"]:
-            raise NoOutcomesError("No scored row has an outcome. Check that both tables write --id the same way")
+            message = "No scored row has an outcome. Check that both tables write --id the same way"
+            raise NoOutcomesError(message, WhyNoLabels("no_match"))
         if counts["left_out"] == counts["read"]:
             role = max([*plan.numbers, *plan.labels], key=lambda role: counts[role])
-            raise (NoOutcomesError if role == plan.outcome.response.role else FastliftError)(
+            message = (
                 f"There are no rows to evaluate: {quoted(plan.name_of(role))} is missing in "
                 f"{counted(counts[role], 'row')} of {counts['read']:,}. Check the source, or name another column"
             )
+            if role == plan.outcome.response.role:
+                raise NoOutcomesError(
+                    message, WhyNoLabels("no_values", plan.name_of(role), counts[role], counts["read"])
+                )
+            raise FastliftError(message)
         for role, label in plan.labels.items():
             label.check(self.classes[role])
         for score in plan.scores:

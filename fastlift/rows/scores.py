@@ -9,6 +9,9 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
+from fastlift.observations import (
+    ScoreName,
+)
 from fastlift.options import Options
 from fastlift.outcomes import Outcome
 from fastlift.rows.columns import Columns, find_name
@@ -36,6 +39,10 @@ class Score:
     def sign(self) -> int:
         """Ranking works on sign x score, where higher is always better."""
         return -1 if self.low else 1
+
+    @property
+    def full_name(self) -> ScoreName:
+        return ScoreName(self.name, self.class_name)
 
     @property
     def is_float32(self) -> bool:

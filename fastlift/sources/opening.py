@@ -7,7 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from fastlift.errors import FastliftError
-from fastlift.notes import Note
+from fastlift.observations import (
+    PassedOver,
+    WiderPart,
+)
 from fastlift.options import Options
 from fastlift.sources.delta import DeltaPart
 from fastlift.sources.excel import SheetReader
@@ -20,7 +23,7 @@ from fastlift.sources.parquet import ParquetPart, estimate_rows, is_selection, o
 from fastlift.sources.partitions import Partitions
 from fastlift.sources.source import Source, reading
 from fastlift.sources.streamed import Reader, StreamedPart
-from fastlift.text import counted, listed, quoted, redact
+from fastlift.text import listed, quoted, redact
 
 _MANY_FILES, _FEW_ROWS = 200, 30_000
 
@@ -70,10 +73,7 @@ def _open_locations(locations: list[str], options: Options) -> Source:
             identity = location if file.copy else file.path if file.entry else real_path(file.path)
             found.setdefault(identity, (file, kind))
     if passed_over:
-        values = {"files": counted(len(passed_over), "file"), "names": listed(list(map(quoted, passed_over)), most=3)}
-        source.notes.append(
-            Note("passed_over", "Passed over $files, as empty, uncommitted or no table: $names.", values)
-        )
+        source.observations.append(PassedOver(tuple(passed_over)))
     source.parts += tables.values()
     _add_files(source, list(found.values()), options)
     _check_parts_belong(source)
@@ -128,5 +128,4 @@ def _check_parts_belong(source: Source) -> None:
         if is_selection(part):
             raise FastliftError(f"{quoted(part.name)} is the output of select, whose rows would count twice. Move it")
     if wider:
-        text = "$name has more columns than other parts. Its rows are read with theirs."
-        source.notes.append(Note("uneven_parts", text, {"name": quoted(wider[0].name)}))
+        source.observations.append(WiderPart(wider[0].name))

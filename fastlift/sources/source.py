@@ -10,7 +10,9 @@ import polars as pl
 
 from fastlift import limits
 from fastlift.errors import FastliftError, UnavailableError, source_changed
-from fastlift.notes import Note
+from fastlift.observations import (
+    Observation,
+)
 from fastlift.sources.files import File
 from fastlift.text import first_line, quoted
 from fastlift.threads import in_parallel
@@ -60,7 +62,7 @@ class Source:
     has_semicolons: bool = False  # as where 1.200 means 1200
     repeated_names: frozenset[str] = frozenset()  # a header has them twice
     files: list[File] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
 
     @cached_property
     def schema(self) -> Schema:

@@ -1,5 +1,6 @@
 """An earlier run's cut-offs, matched to today's models and segments."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,17 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
 from fastlift.measures.binning import Bands, depth_shares
-from fastlift.notes import Note
+from fastlift.observations import (
+    Observation,
+    OtherWeights,
+    PooledBandsStandIn,
+)
 from fastlift.options import Depth, Options
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.labels import canonical
 from fastlift.rows.scores import Score
-from fastlift.tables.notes import name_segments
+from fastlift.tables.observing import some_segments
 from fastlift.tables.run import Run
 from fastlift.text import as_argument, counted, listed, one_of
 
@@ -94,16 +99,12 @@ class Baseline:
             bands.append(Bands(cutoffs[own, :-1], shares[own], headline))
         return bands
 
-    def notes(self, groups: Groups) -> list[Note]:
-        options, notes = groups.plan.options, []
+    def observations(self, groups: Groups) -> Iterator[Observation]:
+        options = groups.plan.options
         if (bool(options.weight), options.base_rate) != (bool(self.options.weight), self.options.base_rate):
-            notes.append(
-                Note("other_weights", "This run and its baseline are weighted differently, which can move PSI.")
-            )
+            yield OtherWeights()
         if len(lacking := np.flatnonzero(self._lending_groups(groups)[1:] < 0)):
-            text = "The baseline's pooled cut-offs and shares stand in for $segments."
-            notes.append(Note("pooled_cutoffs", text, {"segments": name_segments(groups, lacking)}))
-        return notes
+            yield PooledBandsStandIn(some_segments(groups, lacking))
 
     def cutoffs_at(self, depth: Depth, groups: Groups) -> Array:
         """The first score's saved cut-off at a depth, for each of today's groups."""

@@ -15,7 +15,9 @@ from fastlift.measures import comparison, measures_for
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import Bands, Binning
 from fastlift.measures.measure import Columns, Compared, Measure
-from fastlift.notes import Note
+from fastlift.observations import (
+    Observation,
+)
 from fastlift.options import Options
 from fastlift.ranking import Ranking, rank
 from fastlift.ranking.curve import Curve
@@ -34,7 +36,7 @@ class Evaluation:
     groups: Groups
     tables: dict[str, pl.DataFrame]
     key_names: list[str]
-    notes: list[Note]  # on each model's pooled rows
+    observations: list[list[Observation]]  # per score, on its pooled rows
     large_ties: list[Array]  # per model and group, whether the headline cut lies in one
 
 
@@ -74,7 +76,7 @@ class _Chunk:
     """What some groups add to each table: by its name, the model, and the one that it is compared against."""
 
     frames: dict[tuple[str, int, int | None], pl.DataFrame]
-    notes: list[Note]
+    observations: list[list[Observation]]
     large_ties: list[Array]
 
 
@@ -94,7 +96,7 @@ class _Reader:
         return np.stack([own.curve.score_at(own.headline)[:, 0] for own in self._binned(chunk) if own.model.score])
 
     def read(self, chunk: slice, overlaps: dict[tuple[int, int], Sums]) -> _Chunk:
-        models, notes = self._binned(chunk), []
+        models, observations = self._binned(chunk), []
         columns: dict[tuple[str, int, int | None], Columns] = {}
         for model, measures in zip(models, self._measures, strict=True):
             gains = _merged(measure.gains(model) for measure in measures)
@@ -104,7 +106,8 @@ class _Reader:
                 summary = _merged(measure.summary(model) for measure in measures)
                 columns |= {("gains", model.place, None): gains, ("summary", model.place, None): summary}
                 if model.has_pooled:
-                    notes += [note for measure in measures for note in measure.notes(model, gains, summary)]
+                    of_measures = (measure.observations(model, gains, summary) for measure in measures)
+                    observations.append(list(chain.from_iterable(of_measures)))
         for class_index in {models[later].model.class_index for _, later in overlaps}:
             pairs = [pair for pair in overlaps if models[pair[0]].model.class_index == class_index]
             compared = [Compared(models[a], models[b], overlaps[a, b].map(lambda v: v[:, chunk])) for a, b in pairs]
@@ -113,7 +116,7 @@ class _Reader:
                 if a == pairs[0][0]:
                     columns["summary", b, None] |= _against_first(own, self._plan.outcome.headline.name)
         frames = {key: values_frame(own, has_outcomes=self._plan.has_outcomes) for key, own in columns.items()}
-        return _Chunk(frames, notes, [model.large_tie[:, 0] > 0 for model in models if model.model.score])
+        return _Chunk(frames, observations, [model.large_tie[:, 0] > 0 for model in models if model.model.score])
 
     def _binned(self, chunk: slice) -> list[Binned]:
         models = [
@@ -146,4 +149,4 @@ def _assembled(groups: Groups, chunks: list[_Chunk]) -> Evaluation:
         tables.setdefault(table, []).append(keyed(groups, names, labels, values))
     frames = {table: pl.concat(own, how="diagonal") if len(own) > 1 else own[0] for table, own in tables.items()}
     ties = [np.concatenate(own) for own in zip(*(chunk.large_ties for chunk in chunks), strict=True)]
-    return Evaluation(groups, frames, names, first.notes, ties)
+    return Evaluation(groups, frames, names, first.observations, ties)

@@ -32,9 +32,7 @@ class Run:
         if not names:
             return pl.DataFrame()
         first = self.record.series[0]
-        own = self.summary.filter(
-            scope="segment", model=first.name, **{"class": first.class_name} if first.class_name else {}
-        )
+        own = self.summary.filter(is_of_series(first.name, first.class_name), scope="segment")
         keys = _positional(own, names)
         return pl.DataFrame(
             [values.alias(n) for n, values in zip(names, keys.sort(keys.columns, nulls_last=True), strict=True)]
@@ -97,6 +95,11 @@ class Run:
                 "index"
             ]
         return pl.DataFrame({"series": place, "group": group})
+
+
+def is_of_series(model: str, class_name: str | None) -> pl.Expr:
+    is_of_model = pl.col("model") == model
+    return is_of_model & (pl.col("class") == class_name) if class_name else is_of_model
 
 
 def check_key_names(names: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """What was evaluated: the columns, the classes, and the rows left out."""
 
+from fastlift.report.notes import other_values
 from fastlift.report.view import View
-from fastlift.tables.notes import other_classes
 from fastlift.tables.record import Classes
 from fastlift.text import listed, printable, quantity, quoted
 
@@ -45,7 +45,7 @@ def _taken(view: View) -> str:
 
 
 def _sides(classes: Classes, wanted: str, other: str) -> str:
-    sides = {wanted: " or ".join(map(quoted, classes.wanted)), other: other_classes(classes)}
+    sides = {wanted: " or ".join(map(quoted, classes.wanted)), other: other_values(classes.others, classes.rare_others)}
     return "; ".join(f"{name} is {values}" for name, values in sides.items() if values)
 
 

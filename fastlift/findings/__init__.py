@@ -1,0 +1,1 @@
+"""What the tables show: tables in, frozen values out. Every verdict is decided here, and `report/` words it."""

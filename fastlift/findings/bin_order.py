@@ -1,0 +1,57 @@
+"""Whether a bin's rate is above that of a bin which the score puts before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastlift.arrays import Array, ratio
+from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.measures.statistics import Z, critical_z
+from fastlift.observations import BinOutOfOrder, ScoreName
+from fastlift.tables.run import Run, is_of_series
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinOrder(Finding):
+    """The estimate is the rise in rate between the two bins that are most surely out of order."""
+
+    kind = "bin_order"
+
+    out_of_order: BinOutOfOrder | None = None
+
+
+def bin_order(run: Run, series: int) -> BinOrder | None:
+    """Every run asks this for its notes, so it reads only the pooled rows, and does not sort the tables."""
+    if BinOrder.kind not in run.record.outcome.findings:
+        return None
+    score = ScoreName(run.record.series[series].name, run.record.series[series].class_name)
+    is_of_score = is_of_series(*score)
+    status = run.summary.filter(is_of_score, scope="overall")["status"][0]
+    if status != "ok" or run.bins < 2 or not run.has_column("rate_low"):  # format 1 has no such intervals
+        return BinOrder(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate())
+
+    bins = run.gains.filter(is_of_score, scope="overall").sort("bin")
+    rate, low, high = (bins[name].to_numpy() for name in ("rate", "rate_low", "rate_high"))
+    high = np.where(np.isnan(high), np.inf, high)  # an empty bin could have any rate
+    later = np.arange(1, run.bins)
+    earlier = _most_surely_low(high)[:-1]
+    rise = rate[later] - rate[earlier]
+    margin = np.hypot(high[earlier] - rate[earlier], rate[later] - low[later])
+    z = np.nan_to_num(ratio(rise, margin / Z))
+    pairs = run.bins * (run.bins - 1) / 2
+    if z.max() <= critical_z(pairs):
+        return BinOrder(series=series, verdict=Verdict.UNCLEAR, estimate=Estimate())
+
+    worst = np.flatnonzero(z >= z.max() * (1 - 1e-9))[0]
+    return BinOrder(
+        series=series,
+        verdict=Verdict.HIGHER,
+        estimate=Estimate.around(float(rise[worst]), float(margin[worst])),
+        out_of_order=BinOutOfOrder(score, later=int(later[worst]) + 1, earlier=int(earlier[worst]) + 1),
+    )
+
+
+def _most_surely_low(upper_bounds: Array) -> Array:
+    """For each bin, which of the bins down to it has the lowest upper bound."""
+    is_lowest_so_far = upper_bounds == np.minimum.accumulate(upper_bounds)
+    return np.maximum.accumulate(np.where(is_lowest_so_far, np.arange(len(upper_bounds)), 0))

@@ -1,0 +1,62 @@
+"""What every finding has: a verdict, and the estimate that it was reached from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, ClassVar, NamedTuple
+
+from fastlift.measures.statistics import Z, critical_z
+
+
+class Verdict(StrEnum):
+    HIGHER = "higher"
+    LOWER = "lower"
+    UNCLEAR = "unclear"  # it was tested, and noise could explain it
+    NOT_JUDGED = "not_judged"
+
+
+class Estimate(NamedTuple):
+    """A figure with its 95% interval. Any of the three may be unknown."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def around(cls, value: float, margin: float) -> "Estimate":
+        return cls(value, value - margin, value + margin)
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], column: str) -> "Estimate":
+        """From a table's row, where the interval's columns end in `_low` and `_high`."""
+        return cls(row[column], row[f"{column}_low"], row[f"{column}_high"])
+
+    def compared_with(self, reference: float, *, tolerance: float = 0, tests: int = 1) -> Verdict:
+        """On which side of a reference the whole interval lies.
+
+        Args:
+            tolerance: An end within this of the reference touches it.
+            tests: How many such comparisons share one false-alarm rate. The interval is widened to match.
+        """
+        if self.value is None or self.low is None or self.high is None:
+            return Verdict.NOT_JUDGED
+        margin = tolerance
+        if tests > 1:
+            margin += (self.high - self.low) / 2 * (critical_z(2 * tests) / Z - 1)
+        if self.low - margin > reference:
+            return Verdict.HIGHER
+        if self.high + margin < reference:
+            return Verdict.LOWER
+        return Verdict.UNCLEAR
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A verdict on the pooled rows. Each kind adds what its sentences need."""
+
+    kind: ClassVar[str]
+    is_of_every_class: ClassVar[bool] = False  # then it is of the whole model that `series` belongs to
+
+    series: int
+    verdict: Verdict
+    estimate: Estimate
