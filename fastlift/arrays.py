@@ -103,6 +103,13 @@ def spans(first: Array, last: Array) -> Array:
     return indices
 
 
+def evenly(count: int, most: int) -> list[int]:
+    """Up to `most` of `count` indices, evenly spaced, with the first and the last."""
+    if count <= most:
+        return list(range(count))
+    return [round(place * (count - 1) / (most - 1)) for place in range(most)]
+
+
 def ratio(numerator: Array | float, denominator: Array | float) -> Array:
     """Division that gives NaN, which the tables show as null, where the denominator is 0."""
     quotient: Array = np.divide(numerator, np.where(denominator == 0, np.nan, denominator))

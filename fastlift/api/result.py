@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -14,7 +14,7 @@ from fastlift.errors import FastliftError
 from fastlift.options import Delivery, Location, Names
 from fastlift.report import charts
 from fastlift.report.building import document_of
-from fastlift.report.story.verdict import verdict
+from fastlift.report.story.check import check_headline
 from fastlift.report.view import View
 from fastlift.report.writers import html, terminal
 from fastlift.report.writers.files import SPEC_ROOM, render_files
@@ -61,6 +61,17 @@ class Result(Run):
         """The rows left out, and anything that looks like a mistake."""
         return [note.with_keywords(self.record.options.names) for note in self.record.notes]
 
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """A row per verdict, worked out from the tables.
+
+        Its columns are `kind`, `model`, `class`, `segment`, `verdict`, `estimate`, `low`, `high` and `text`.
+        A verdict is "higher", "lower", "unclear" or "not_judged". A check's own tests are in `checks`.
+        """
+        from fastlift.report.findings_table import findings_of_run
+
+        return findings_of_run(View(self, terminal.ROOM))
+
     @property
     def outcome(self) -> CheckOutcome:
         """Of a check: "passed", "failed" or "inconclusive"."""
@@ -74,7 +85,7 @@ class Result(Run):
     @property
     def verdict(self) -> str:
         """What a check found, as a sentence."""
-        return verdict(View(self._checked(), terminal.ROOM))
+        return check_headline(View(self._checked(), terminal.ROOM))
 
     def metrics(self) -> dict[str, float]:
         """The summary's finite numbers, under keys that MLflow accepts.

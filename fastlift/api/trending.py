@@ -10,11 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from fastlift.api.result import Result, results_folder
 from fastlift.checks.history import History, history_of
 from fastlift.errors import FastliftError
+from fastlift.findings.timeline import Timeline
 from fastlift.options import Delivery, Location, Names
-from fastlift.report.trend import trend_document, trend_figure
+from fastlift.report.charts.trend import trend_figure
+from fastlift.report.findings_table import findings_of_trend
+from fastlift.report.trend import trend_document
+from fastlift.report.trend_view import TrendView
 from fastlift.report.writers import html, terminal
 from fastlift.report.writers.files import render_files
 from fastlift.sources.listing import fixed_folder, reaches
@@ -37,11 +43,16 @@ class Trend(History):
         table: Their summaries, led by `as_of` and in its order, with each group's `outcome` for checks.
     """
 
+    @property
+    def findings(self) -> pl.DataFrame:
+        """A row per model: whether its headline figure moved, beyond noise. The columns are `Result.findings`'."""
+        return findings_of_trend(Timeline(self))
+
     def chart(self) -> "VConcatChart":
         """Lift, KS, the base rate, the volume and PSI over time."""
         from fastlift.report.charts.to_altair import to_altair
 
-        chart: VConcatChart = to_altair(trend_figure(self).spec)
+        chart: VConcatChart = to_altair(trend_figure(TrendView(self)).spec)
         return chart
 
     def to_html(self) -> str:
@@ -52,7 +63,9 @@ class Trend(History):
         """Write `trend.parquet` and `trend.vl.json`. The arguments are those of `Result.save`."""
         target, kinds = trend_folder(folder), ["vl.json", *Delivery.parse({"report": report}).report]
         files = {"trend.parquet": formats.as_parquet(self.table)}
-        files |= render_files(kinds, partial(trend_document, self, title=title), lambda: [trend_figure(self)])
+        files |= render_files(
+            kinds, partial(trend_document, self, title=title), lambda: [trend_figure(TrendView(self))]
+        )
         commit.write_results(target, formats.VERSIONS | {"kind": "trend"}, files)
         return [target.path(name) for name in (*files, MANIFEST)]
 

@@ -50,7 +50,9 @@ def deliver_trend(given: dict[str, Any]) -> None:
     found = trend(**keywords)
     paths = found.save(out, report=delivery.report, title=delivery.title)
     document = partial(trend_document, found, title=delivery.title)
-    _print(delivery, document, found.table, lambda: _json({}, {"trend": found.table}), paths)
+    _print(
+        delivery, document, found.table, lambda: _json({}, {"trend": found.table, "findings": found.findings}), paths
+    )
 
 
 def render_saved(given: dict[str, Any]) -> None:
@@ -119,10 +121,12 @@ def _as_json(result: Result) -> str:
     manifest = formats.manifest_of(result.record)
     head = {name: manifest[name] for name in ("sources", "as_of", "options", "positive", "rows", "notes")}
     if result.checks is None:
-        tables = {name: getattr(result, name) for name in ("summary", "gains", "comparisons", "double_lift")}
+        tables = {
+            name: getattr(result, name) for name in ("summary", "gains", "comparisons", "double_lift", "findings")
+        }
         return _json(head, {name: table for name, table in tables.items() if table is not None})
     verdict = {"passed": result.passed, "outcome": result.outcome, "verdict": result.verdict}
-    return _json(verdict | head, {"checks": result.checks, "summary": result.summary})
+    return _json(verdict | head, {"checks": result.checks, "summary": result.summary, "findings": result.findings})
 
 
 def _json(values: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.measures.statistics import Z, critical_z
-from fastlift.observations import BinOutOfOrder, ScoreName
+from fastlift.observations import BinOutOfOrder
 from fastlift.tables.run import Run, is_of_series
 
 
@@ -24,7 +24,7 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     """Every run asks this for its notes, so it reads only the pooled rows, and does not sort the tables."""
     if BinOrder.kind not in run.record.outcome.findings:
         return None
-    score = ScoreName(run.record.series[series].name, run.record.series[series].class_name)
+    score = run.record.series[series].full_name
     is_of_score = is_of_series(*score)
     status = run.summary.filter(is_of_score, scope="overall")["status"][0]
     if status != "ok" or run.bins < 2 or not run.has_column("rate_low"):  # format 1 has no such intervals

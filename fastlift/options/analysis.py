@@ -177,10 +177,5 @@ class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
         return self.cost is not None or self.value is not None
 
     @property
-    def is_binary(self) -> bool:
-        """Whether each model ranks positives against negatives."""
-        return not (self.target or self.treatment)
-
-    @property
     def is_weighted(self) -> bool:
         return bool(self.weight or self.base_rate)

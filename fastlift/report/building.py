@@ -7,28 +7,28 @@ from fastlift.checks.conclusion import check_outcome
 from fastlift.report import tables
 from fastlift.report.charts import figures
 from fastlift.report.document import Document, Figure, Room, Section, Table, Text
-from fastlift.report.story import findings, models, segments, verdict
+from fastlift.report.sentences import say, template
+from fastlift.report.story.answer import answer
 from fastlift.report.story.facts import facts
+from fastlift.report.story.segments import segment_paragraphs
 from fastlift.report.view import MOST_SERIES, View
 from fastlift.tables.run import Run
-from fastlift.text import printable, quoted
+from fastlift.text import printable
 
 Block = Text | Table | Figure
 
 
 def document_of(run: Run, room: Room, title: str | None = None) -> Document:
     view, names = View(run, room), run.record.options.names
-    headline, *lead = _answer(view)
+    headline, *lead = answer(view)
     drawn = figures(view) if room.choices else {}
     sections = [Section(heading, [own for own in blocks if own]) for heading, blocks in _sections(view, drawn)]
     return Document(
-        title=printable(
-            title or ("Model check" if run.record.check else "Uplift" if view.options.treatment else "Gains and lift")
-        ),
-        headline=headline.text,
+        title=printable(title or say(template("Model check") if run.record.check else view.vocabulary.title)),
+        headline=headline,
         outcome=check_outcome(run) if run.record.check else None,
         warnings=[note.plain(names) for note in run.record.notes if note.is_warning],
-        lead=lead,
+        lead=list(map(Text, lead)),
         facts=facts(view),
         sections=[section for section in sections if section.blocks],
         notes=[note.plain(names) for note in run.record.notes if not note.is_warning],
@@ -36,25 +36,6 @@ def document_of(run: Run, room: Room, title: str | None = None) -> Document:
         segments={group: view.name(group) for group in (0, *view.choices)} if view.choices else {},
         chosen=view.chosen,
     )
-
-
-def _answer(view: View) -> list[Text]:
-    """The headline, then what supports it."""
-    if view.record.check:
-        is_judged = len(view.series) == 1 and verdict.has_judged_lift(view)
-        today = [f"Today, {_lowered(findings.finding(view))}"] if is_judged else []
-        return list(map(Text, [verdict.verdict(view), *verdict.other_failures(view), *verdict.unjudged(view), *today]))
-    if any(note.kind == "not_randomized" for note in view.record.notes):
-        return [Text("No effect can be stated: the campaign does not look randomized.")]
-    lines = models.leader(view) if len(view.models) > 1 else []
-    if view.options.classes:
-        own, details = models.class_finding(view), findings.calibration(view)
-    else:
-        own = [*(findings.profit_finding(view) if view.options.wants_profit else []), findings.finding(view)]
-        details = findings.details(view)
-    if lines:
-        own[0] = f"With {quoted(view.models[0])}, {_lowered(own[0])}"
-    return [*map(Text, [*lines, *own]), *details]
 
 
 def _sections(view: View, drawn: dict[str, Figure]) -> Iterator[tuple[str, list[Block | None]]]:
@@ -94,7 +75,7 @@ def _sections(view: View, drawn: dict[str, Figure]) -> Iterator[tuple[str, list[
         )
     if view.segment_count:
         where = "" if not view.has_outcomes else ", at each cut-off" if options.cutoffs else f", in {view.cut_name}"
-        found = [Text(line, not view.record.check) for line in segments.differences(view)]
+        found = [Text(line, not view.record.check) for line in segment_paragraphs(view)]
         yield (
             f"By {view.segment_title}{where}",
             [*found, drawn.get("segments"), _brief_unless_check(view, tables.segment_table(view))],
@@ -103,7 +84,3 @@ def _sections(view: View, drawn: dict[str, Figure]) -> Iterator[tuple[str, list[
 
 def _brief_unless_check(view: View, table: Table) -> Table:
     return replace(table, is_brief=False) if view.record.check else table
-
-
-def _lowered(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]

@@ -39,6 +39,7 @@ class Table:
     footnote: str = ""
     is_brief: bool = True
     by_segment: dict[int, Cells] = field(default_factory=dict)  # its rows once a segment is chosen
+    name_by_segment: str = ""  # if a writer with no menu should give those rows a table of their own
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Lines:
     x: Field
     y: Field
     points: dict[str, Sequence[tuple[Any, float]]]
+    guides: Sequence[str] = ()  # those of the lines that are drawn in grey: the first dashed, the second dotted
 
 
 @dataclass(frozen=True)

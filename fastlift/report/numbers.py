@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from fastlift.findings.finding import Estimate
 from fastlift.measures.measure import Format
 from fastlift.report.document import Cells, Field, Mixed
+from fastlift.report.sentences import say
 from fastlift.text import decimal, percent, quantity
 
 
@@ -55,7 +57,11 @@ SHOW: dict[Format, Callable[[Any], str]] = {
 
 
 def span(low: float | None, high: float | None, show: Callable[[Any], str] = decimal) -> str:
-    return "-" if low is None or high is None else f"{show(low)} to {show(high)}"
+    return "-" if low is None or high is None else say("$low to $high", low=show(low), high=show(high))
+
+
+def interval(estimate: Estimate, show: Callable[[Any], str] = decimal) -> str:
+    return span(estimate.low, estimate.high, show)
 
 
 def as_text(fields: Sequence[Field], rows: Cells) -> list[list[str]]:

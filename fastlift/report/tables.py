@@ -1,13 +1,16 @@
 """The tables that people read: a choice of the saved columns, under the reader's own words."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from fastlift.findings.check import named_tests
+from fastlift.findings.evidence import Row
+from fastlift.findings.pairs import pooled_pairs, tested_figure
 from fastlift.ranking.tally import POOLED
 from fastlift.report.document import Cells, Field, Mixed, Table
-from fastlift.report.story import models
-from fastlift.report.story.verdict import TESTS
-from fastlift.report.view import MOST_SEGMENT_BINS, Row, View
-from fastlift.report.words import capitalised
+from fastlift.report.sentences import say, template
+from fastlift.report.story.check import TEST_WORDS, format_of_test
+from fastlift.report.view import MOST_SEGMENT_BINS, View
 from fastlift.text import printable
 
 # A column's name; or its name and another header; "~name" is its 95% interval.
@@ -24,6 +27,25 @@ _STRATEGY: tuple[Pick, ...] = (
     ("cum_gain", "$positives caught"),
     ("cum_negative_share", "Others selected too"),
 )
+
+_CHECK_OUTCOMES = {
+    "passed": template("passed"),
+    "failed": template("failed"),
+    "too_small": template("not judged: too few rows"),
+    "new_segment": template("not judged: new segment"),
+    "vanished": template("not judged: vanished"),
+    "no_labels": template("not judged: no labels"),
+    "labels_pending": template("not judged: labels pending"),
+    "labels_uneven": template("not judged: labels uneven"),
+}
+_CAUTIONS = {
+    "no_treated": template("no treated"),
+    "no_control": template("no control"),
+    "no_positives": template("no $positives"),
+    "no_negatives": template("no negatives"),
+    "constant_score": template("constant score"),
+    "inverted": template("inverted"),
+}
 
 
 def table(
@@ -49,7 +71,8 @@ def bin_table(view: View, series: int) -> Table:
         "scored_share",
         "psi",
     ]
-    return _of_bins(view, "Bins", picks, series, is_brief=series == view.lead or len(view.series) <= 3)
+    bins = _of_bins(view, "Bins", picks, series, is_brief=series == view.lead or len(view.series) <= 3)
+    return replace(bins, name_by_segment=f"Segment {bins.name.lower()}")
 
 
 def strategy_table(view: View, series: int) -> Table:
@@ -73,33 +96,36 @@ def calibration_summary(view: View) -> Table:
         "~actual_to_expected",
     ]
     picks += ["jeffreys_p", "brier", "log_loss", "spiegelhalter_z", "hosmer_lemeshow_p"]
-    note = (
-        "A small p says that the gap is beyond noise: overall (Jeffreys, for too low a prediction) or bin by bin "
-        "(Hosmer-Lemeshow). Brier score and log loss are errors, so lower is better; z is near 0 if all is well."
-    ) * view.options.is_binary
+    note = ""
+    if view.run.has_column("brier"):
+        note = say(
+            "A small p says that the gap is beyond noise: overall (Jeffreys, for too low a prediction) or bin by bin "
+            "(Hosmer-Lemeshow). Brier score and log loss are errors, so lower is better; z is near 0 if all is well."
+        )
     return table(view, "Calibration tests", picks, _per_series(view, [POOLED]), [_series_header(view)], note)
 
 
 def model_table(view: View) -> Table:
-    picks = [*_OUTCOMES * bool(view.options.classes), *_AT_CUT, *_overall(view), "best_profit", "psi"]
+    outcomes = () if view.outcome.has_one_base_rate else _OUTCOMES
+    picks = [*outcomes, *_AT_CUT, *_overall(view), "best_profit", "psi"]
     return table(
         view,
-        "Classes" if view.options.classes else "Models",
+        say(view.vocabulary.series_table),
         picks,
         _per_series(view, [POOLED]),
         [_series_header(view)],
-        f"{'Uplift is' if view.options.treatment else 'Gain and lift are'} of {view.cut_name}. "
-        "The columns after the interval are of the whole ranking.",
+        say(view.vocabulary.series_footnote, cut=view.cut_name),
     )
 
 
 def comparison_tables(view: View) -> list[Table]:
     rows = [
-        row | {"Model": row["model"], "Against": row["against"], "Class": row["class"]}
-        for row in models.comparisons(view)
+        row | {"Model": row["model"], "Against": row["against"], "Class": row["class"]} for row in pooled_pairs(view)
     ]
-    labels = ["Model", "Against", *["Class"] * bool(view.options.classes)]
-    tests = dict.fromkeys([models.tested(view)[0], "uplift" if view.options.treatment else "lift"])
+    labels = ["Model", "Against"]
+    if "class" in view.outcome.series_keys:
+        labels.append("Class")
+    tests = dict.fromkeys([tested_figure(view), view.outcome.headline.name])
     picks = [pick for test in tests for pick in (f"{test}_diff", f"~{test}_diff", f"{test}_p", f"{test}_verdict")]
     swaps = [f"{name}_{swap}" for name in ("rows", *_OUTCOMES) for swap in ("both", "only_model", "only_against")]
     found = [
@@ -120,7 +146,7 @@ def comparison_tables(view: View) -> list[Table]:
 
 def segment_table(view: View) -> Table:
     """Every model in every segment; with typed cut-offs, at each of them."""
-    cuts = len(view.options.cutoffs) if view.has_outcomes and not view.options.treatment else 0
+    cuts = len(view.options.cutoffs) if view.has_outcomes and view.run.has_column("cum_rate") else 0
     groups = view.featured(max(view.room.segments // (len(view.series) * max(cuts, 1)), min(view.room.segments, 6)))
     rows, labels = _per_series(view, groups), ["Segment", *[_series_header(view)] * (len(view.series) > 1)]
     picks: list[Pick] = [*_COUNTS, *_OUTCOMES, "base_rate", ("uplift", "Overall uplift")]
@@ -162,20 +188,19 @@ def check_table(view: View) -> Table:
     """Every failure, then the other tests of all rows together."""
     checks, most = view.run.checks, view.room.segments
     assert checks is not None
-    others = view.named_checks((checks["scope"] == "overall") & (checks["outcome"] != "failed"))
+    others = named_tests(view.run, (checks["scope"] == "overall") & (checks["outcome"] != "failed"))
     others = others.sort(others["series"].replace_strict(view.series, range(len(view.series))), maintain_order=True)
     cells = []
     for row in [*view.failures.head(most).to_dicts(), *others.to_dicts()]:
-        name, form, _ = TESTS[row["test"]]
-        form = view.words.rate_format if form == "rate" else form
+        form = format_of_test(view, row["test"])
         model = [view.series_name(row["series"])] * (len(view.series) > 1)
         labels = [
             *model,
             row["segment"] or view.name(POOLED),
-            capitalised(name.removeprefix("the ").removeprefix("its ")),
+            say(TEST_WORDS[row["test"]].heading),
         ]
         values = [None if row[own] is None else Mixed(row[own], form) for own in ("baseline", "current", "limit")]
-        cells.append([*labels, _outcome_in_words(row["outcome"]), *values])
+        cells.append([*labels, say(_CHECK_OUTCOMES[row["outcome"]]), *values])
     texts = [*[_series_header(view)] * (len(view.series) > 1), "Segment", "Test", "Outcome"]
     fields = [
         *(Field(header, "text") for header in texts),
@@ -185,13 +210,6 @@ def check_table(view: View) -> Table:
         view.failures.height > most
     )
     return Table("Tests", fields, cells, f"A test fails past its limit, and only beyond noise. {note}".strip())
-
-
-def _outcome_in_words(outcome: str) -> str:
-    causes = {"too_small": "too few rows"}
-    return (
-        outcome if outcome in ("passed", "failed") else f"not judged: {causes.get(outcome, outcome.replace('_', ' '))}"
-    )
 
 
 def _layout(
@@ -242,13 +260,10 @@ def _overall(view: View) -> list[Pick]:
     """Only the Gini of the curve that is drawn goes by that name."""
     if not view.run.has_column("lorenz_gini"):
         return list(_OVERALL)
-    return [
-        "ks",
-        "auc",
-        ("lorenz_gini", "Gini"),
-        *[("gini", "Normalised Gini")] * bool(view.options.target),
-        "actual_to_expected",
-    ]
+    picks: list[Pick] = ["ks", "auc", ("lorenz_gini", "Gini")]
+    if view.outcome.has_normalised_gini:
+        picks.append(("gini", "Normalised Gini"))
+    return [*picks, "actual_to_expected"]
 
 
 def _per_series(view: View, groups: Sequence[int]) -> list[Row]:
@@ -261,10 +276,11 @@ def _per_series(view: View, groups: Sequence[int]) -> list[Row]:
 
 
 def _series_header(view: View) -> str:
-    return "Model" if not view.options.classes else "Class" if len(view.models) == 1 else "Model / class"
+    return say(view.vocabulary.series_header if len(view.models) == 1 else view.vocabulary.series_header_of_models)
 
 
 def _caution(view: View, status: str) -> str:
-    if status == "few_positives" and view.options.target:
-        return "rests on a few rows"
-    return "" if status == "ok" else status.replace("_", " ").replace("positives", view.words.positives)
+    if status == "ok":
+        return ""
+    text = view.vocabulary.thin_caution if status == "few_positives" else _CAUTIONS[status]
+    return say(text, positives=view.words.positives)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastlift.notes import Note
+from fastlift.observations import ScoreName
 from fastlift.options import CheckLimits, Options, flag_of
 from fastlift.outcomes import Outcome, outcome_of
 from fastlift.text import exact
@@ -21,6 +22,10 @@ class Series:
     low: bool
     float32: bool
     class_name: str | None = None
+
+    @property
+    def full_name(self) -> ScoreName:
+        return ScoreName(self.name, self.class_name)
 
     def show(self, score: float) -> str:
         """The shortest text that selects the same rows when it is typed as a cut-off."""

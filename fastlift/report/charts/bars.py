@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 
+from fastlift.arrays import evenly
+from fastlift.findings.evidence import Row
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.choosing import Cast
 from fastlift.report.charts.labels import labels
 from fastlift.report.charts.style import AXIS, DASHED, GREY, INK, PALE, PALETTE, TIP, chart, colour, layer, number
 from fastlift.report.document import Figure, Spec
 from fastlift.report.numbers import span
-from fastlift.report.view import MOST_SEGMENT_BINS, Row, View, evenly
+from fastlift.report.view import MOST_SEGMENT_BINS, View
 from fastlift.report.words import capitalised
 from fastlift.text import decimal, percent, printable, quantity, quoted
 
@@ -67,8 +69,10 @@ def _per_bin(view: View, name: str, column: str, overall: str, title: str, readi
     y, place = number("value", f"{title} in the bin", words.rate_format), _side_by_side(cast.colours)
     usual = [{"pick": group, "value": view.summary(group=group)[overall]} for group in cast.groups]
     layers = [layer(None, {"type": "bar", "tooltip": TIP, "aria": False}, **place, y=y, color=colour(cast.colours))]
-    layers += [] if view.options.classes else [layer(usual, _RULE, y=y)]
-    legend = "Dashed: all bins together." * (not view.options.classes)
+    legend = ""
+    if view.outcome.has_one_base_rate:
+        layers.append(layer(usual, _RULE, y=y))
+        legend = "Dashed: all bins together."
     if name == "uplift":
         layers.append(
             layer(

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
+from fastlift.findings.evidence import Row
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.labels import distinct, labels
 from fastlift.report.charts.style import PALETTE
 from fastlift.report.document import Spec
-from fastlift.report.view import MOST_SEGMENT_BINS, MOST_SERIES, Row, View
+from fastlift.report.view import MOST_SEGMENT_BINS, MOST_SERIES, View
 
 RANDOM, PERFECT, CHOSEN = "Random pick", "Perfect ranking", "Chosen segment"
 RESERVED = (RANDOM, PERFECT, CHOSEN, "Top", "Bin", "Segment")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fastlift.findings.evidence import Row
 from fastlift.ranking.tally import POOLED
 from fastlift.report import numbers
 from fastlift.report.charts import style
@@ -13,7 +14,7 @@ from fastlift.report.charts.choosing import CHOSEN, RESERVED, Cast
 from fastlift.report.charts.labels import labels
 from fastlift.report.charts.style import DASHED, DOTTED, GREY, INK, PALETTE, SOLID, TIP, layer, number, when
 from fastlift.report.document import Field, Figure, Lines, Spec
-from fastlift.report.view import Row, View
+from fastlift.report.view import View
 from fastlift.report.words import capitalised
 
 Plotter = Callable[[list[Row], int, int], list[Row]]  # a series' bins in a group, to `depth`, `value`, `low`, `high`
@@ -128,7 +129,8 @@ class _Drawing:
             for key, own in self._curves.items()
             if self._is_shown(key[1], POOLED)
         }
-        lines = Lines(Field(self._x["title"], "share"), chart.y, {**drawn, **chart.guides(POOLED)})
+        pooled_guides = chart.guides(POOLED)
+        lines = Lines(Field(self._x["title"], "share"), chart.y, {**drawn, **pooled_guides}, list(pooled_guides))
         return Figure(chart.name, chart.title, f"{chart.caption} {cast.remark}".strip(), spec, lines)
 
     def _label(self, series: int, group: int) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from fastlift.findings.evidence import Row
 from fastlift.report.charts.choosing import PERFECT, RANDOM
 from fastlift.report.charts.curves import WHOLE_SHARE, CurveChart, Marker, Plotter, Points
 from fastlift.report.document import Field, Figure
 from fastlift.report.numbers import depth, money, span, times, whole_percent
-from fastlift.report.story.findings import headline_cut
-from fastlift.report.view import Row, View
+from fastlift.report.view import View
 from fastlift.report.words import capitalised
 from fastlift.text import decimal, quantity, quoted
 
@@ -19,7 +19,8 @@ _ORIGIN: Row = {"depth": 0, "value": 0}
 def gains(view: View) -> Figure:
     def guides(group: int) -> dict[str, Points]:
         rate = view.summary(group=group)["base_rate"]
-        has_perfect = rate and view.options.is_binary and not (view.options.exposure or view.options.classes)
+        outcome = view.outcome
+        has_perfect = rate and outcome.has_negatives and outcome.has_one_base_rate and not view.options.exposure
         return {RANDOM: _DIAGONAL, **({PERFECT: [(0, 0), (rate, 1), (1, 1)]} if has_perfect else {})}
 
     positives = view.words.positives
@@ -48,7 +49,7 @@ def lift(view: View) -> Figure:
             found.append({"depth": row["depth"], "value": row["cum_lift"], "low": row["cum_lift_low"], "high": high})
         return found
 
-    at = headline_cut(view)
+    at = view.headline_cut()
     return CurveChart(
         "lift",
         "Cumulative lift",
@@ -187,7 +188,7 @@ def _through_headline(view: View, points: Plotter) -> Plotter:
     """The ringed cut may lie inside a bin, where a straight line would pass beside it."""
 
     def with_it(bins: list[Row], series: int, group: int) -> list[Row]:
-        at = headline_cut(view, series, group)
+        at = view.headline_cut(series, group)
         if at["cum_lift"] is not None and all(abs(row["depth"] - at["depth"]) > 1e-6 for row in bins):
             bins = sorted([*bins, at], key=lambda row: row["depth"])
         return points(bins, series, group)
@@ -199,7 +200,7 @@ def _at_headline(view: View, column: str, show: Callable[[float | None], str]) -
     whose = f" by {view.series_name(view.lead)[:20]}" * (len(view.series) > 1)
 
     def marker(group: int) -> Marker:
-        at = headline_cut(view, group=group)
+        at = view.headline_cut(group=group)
         return at["depth"], at[column], f"Top {depth(at['depth'])}{whose}: {show(at[column])}"
 
     return marker

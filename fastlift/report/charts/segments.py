@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastlift.arrays import ratio
+from fastlift.arrays import evenly, ratio
+from fastlift.findings.check import causes_first
+from fastlift.findings.evidence import Row
 from fastlift.measures.binned import FEW_POSITIVES
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts import time
@@ -30,14 +32,24 @@ from fastlift.report.charts.style import (
 )
 from fastlift.report.document import Figure, Spec
 from fastlift.report.numbers import SHOW, span
-from fastlift.report.story.findings import headline_cut
-from fastlift.report.story.verdict import TESTS, leading_failure
-from fastlift.report.view import Row, View, evenly
-from fastlift.report.words import capitalised
-from fastlift.text import percent, printable, quantity, segment_name
+from fastlift.report.sentences import say, template
+from fastlift.report.story.check import format_of_test
+from fastlift.report.view import View
+from fastlift.report.words import FIGURES, capitalised
+from fastlift.text import percent, quantity, segment_name
 
 _MOST_DOTS, _MOST_DATES, _MOST_STACKS = 60, 1500, 100
 _DOT = {"type": "circle", "opacity": 1, "tooltip": TIP, "aria": False}
+
+# The tests that can be drawn, and the figure that each is of.
+_TESTED_FIGURES = {
+    "lift": template("Lift"),
+    "min_lift": template("Lift"),
+    "ks": template("KS"),
+    "gini": template("Gini"),
+    "base_rate": template("Base rate"),
+    "psi": template("PSI"),
+}
 
 
 def segments(view: View) -> Figure:
@@ -51,12 +63,8 @@ def segments(view: View) -> Figure:
 def checks(view: View) -> Figure:
     """The baseline beside today, for the test that matters most."""
     table = view.run.numbered("checks").drop_nulls(["group", "baseline", "current"])
-    failed = leading_failure(view) if view.failures.height else {"test": None}
-    tests = [
-        test
-        for test in (failed["test"], "lift", "ks", "gini", "psi")
-        if test in ("lift", "min_lift", "ks", "gini", "base_rate", "psi")
-    ]
+    failed = causes_first(view.failures).row(0, named=True) if view.failures.height else {"test": None}
+    tests = [test for test in (failed["test"], "lift", "ks", "gini", "psi") if test in _TESTED_FIGURES]
     judged = set(table.filter(pl.col("outcome").is_in(["passed", "failed"]))["test"])
     test = next((test for test in tests if test in judged), "psi")
     series, groups = (
@@ -64,11 +72,9 @@ def checks(view: View) -> Figure:
         [POOLED, *view.featured(_MOST_DOTS // 2)],
     )
     found = table.filter(pl.col("group").is_in(groups), test=test, series=series).to_dicts()
-    (name, form, _), names = TESTS[test], labels([view.name(row["group"]) for row in found])
-    form, name = (
-        view.words.rate_format if form == "rate" else form,
-        "PSI" if test == "psi" else "lift" if "lift" in test else name.removeprefix("the "),
-    )
+    names = labels([view.name(row["group"]) for row in found])
+    name = say(_TESTED_FIGURES[test])
+    form = format_of_test(view, test)
     colours, rows = {"Baseline": PALE, "Now": PALETTE[0], "Now, failed": ALARM, "Now, not judged": GREY}, []
     for row, label in zip(found, names, strict=True):
         tip = {
@@ -82,7 +88,7 @@ def checks(view: View) -> Figure:
             {"series": own, "segment": label, "value": row[column], "tip": tip}
             for own, column in (("Baseline", "baseline"), (now, "current"))
         ]
-    place = {"y": _segment_axis(names), "x": number("value", capitalised(name), form)}
+    place = {"y": _segment_axis(names), "x": number("value", name, form)}
     colours = {own: paint for own, paint in colours.items() if any(row["series"] == own for row in rows)} or colours
     layers = [
         layer(
@@ -93,7 +99,7 @@ def checks(view: View) -> Figure:
         ),
         layer(None, _DOT | {"size": 110}, **place, color=colour(colours)),
     ]
-    title, remark = f"{capitalised(name)}: baseline and now", view.shown_note(len(groups) - 1)
+    title, remark = f"{name}: baseline and now", view.shown_note(len(groups) - 1)
     caption = f"A test fails only if the change is past its limit and beyond noise. {remark}".strip()
     return Figure(
         "checks", title, caption, chart(title, [remark], rows, layers, height=max(26 * len(found), 60), width=420)
@@ -129,7 +135,7 @@ def _by_segment(view: View) -> Figure:
         }
     color, x = color | {"condition": {"test": "datum.thin", "value": PALE}}, _value_axis(view)
     guides = [
-        {"value": 0 if view.options.treatment else 1, "dash": DASHED},
+        {"value": view.outcome.headline.no_effect, "dash": DASHED},
         {"value": _point(view, cast, view.lead, POOLED)["value"], "dash": SOLID},
     ]
     layers = [
@@ -149,9 +155,8 @@ def _by_segment(view: View) -> Figure:
         ),
         layer(None, _DOT | {"size": 70 if len(cast.series) == 1 else 40}, **place, x=x, color=color),
     ]
-    dashed = "no effect" if view.options.treatment else "a random pick"
     remarks = [
-        f"Bars: 95% intervals. Solid line: {view.name(POOLED).lower()}. Dashed: {dashed}.",
+        say(view.vocabulary.segments_legend, pooled=view.name(POOLED).lower()),
         _thin_remark(view, rows),
         view.shown_note(len(groups)),
         cast.remark,
@@ -170,7 +175,7 @@ def _over_time(view: View, place: int) -> Figure:
     for group, own in enumerate(keys.rows(), 1):
         if own[place] is not None:
             lines[view.lead, tuple(own[other] for other in others)].append(group)
-    sizes, count = view.column("rows"), len(lines)
+    sizes, count = view.per_segment("rows"), len(lines)
     largest = sorted(lines, key=lambda line: -sizes[np.array(lines[line]) - 1].sum())[: len(PALETTE)]
     lines = {line: groups for line, groups in lines.items() if line in largest}
     lines = lines if others else {(own, ()): lines[view.lead, ()] for own in cast.series}
@@ -182,7 +187,7 @@ def _over_time(view: View, place: int) -> Figure:
     )
     step, rows = time.usual_step(days.drop_nulls(), periods[place]), []
     for name, ((series, _), groups) in zip(names, lines.items(), strict=True):
-        thin, lift = view.is_thin(series), view.column("uplift_at" if view.options.treatment else "lift_at", series)
+        thin, lift = view.is_thin(series), view.per_segment(view.outcome.headline.column, series)
         known = sorted((days[group - 1], group) for group in groups if not np.isnan(lift[group - 1]))
         stretches = time.stretches([day for day, _ in known], step)
         for step_number in evenly(len(known), _MOST_DATES // len(lines)):
@@ -208,7 +213,7 @@ def _over_time(view: View, place: int) -> Figure:
         ]
         * (len(lines) <= 3),
         layer(
-            [{"value": 0 if view.options.treatment else 1}],
+            [{"value": view.outcome.headline.no_effect}],
             {"type": "rule", "color": GREY, "strokeDash": DASHED, "aria": False},
             y=y,
         ),
@@ -231,7 +236,7 @@ def _over_time(view: View, place: int) -> Figure:
 
 def _shares_of_bins(view: View) -> Figure:
     most, unit = len(PALETTE) - 1, "exposure" if view.options.exposure else "rows"
-    groups = sorted((np.argsort(-view.column("rows"), kind="stable")[:most] + 1).tolist())
+    groups = sorted((np.argsort(-view.per_segment("rows"), kind="stable")[:most] + 1).tolist())
     whole, bins, sizes = (
         list(map(view.name, groups)),
         evenly(view.run.bins, _MOST_STACKS),
@@ -277,8 +282,8 @@ def _figure(title: str, remarks: list[str], rows: list[Row], layers: list[Spec],
 
 
 def _point(view: View, cast: Cast, series: int, group: int, thin: Any = None) -> Row:
-    at, row, column = headline_cut(view, series, group), view.summary(series, group), f"cum_{_measure(view).lower()}"
-    show = view.words.rate if view.options.treatment else SHOW["lift"]
+    at, row, column = view.headline_cut(series, group), view.summary(series, group), view.outcome.headline.cumulative
+    show = SHOW[view.words.field(column).format]
     value, low, high = (at[column + end] for end in ("", "_low", "_high"))
     tip = {"Segment": view.name(group), **({"Model": cast.names[series]} if len(cast.series) > 1 else {})}
     tip |= {
@@ -291,15 +296,13 @@ def _point(view: View, cast: Cast, series: int, group: int, thin: Any = None) ->
 
 
 def _measure(view: View) -> str:
-    return "Uplift" if view.options.treatment else "Lift"
+    return say(FIGURES[view.outcome.headline.name].heading)
 
 
 def _value_axis(view: View) -> Spec:
-    at = headline_cut(view)
-    where = (
-        f"at {printable(view.record.series[view.lead].rule(at['cutoff']))}" if "cutoff" in at else f"in {view.cut_name}"
-    )
-    return number("value", f"{_measure(view)} {where}", view.words.rate_format if view.options.treatment else "lift")
+    at = view.headline_cut()
+    where = f"at {view.rule(view.lead, at['cutoff'])}" if "cutoff" in at else f"in {view.cut_name}"
+    return number("value", f"{_measure(view)} {where}", view.words.field(view.outcome.headline.column).format)
 
 
 def _segment_axis(order: list[str]) -> Spec:
@@ -308,5 +311,6 @@ def _segment_axis(order: list[str]) -> Spec:
 
 
 def _thin_remark(view: View, rows: list[Row]) -> str:
-    cause = "rests on a few rows" if view.options.target else f"under {FEW_POSITIVES} {view.words.positives}"
-    return f"Grey: {cause}, too few to judge." * any(row["thin"] for row in rows)
+    if not any(row["thin"] for row in rows):
+        return ""
+    return say(view.vocabulary.thin_legend, least=FEW_POSITIVES, positives=view.words.positives)

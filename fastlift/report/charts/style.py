@@ -7,9 +7,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from fastlift.findings.evidence import Row
 from fastlift.report.charts.labels import widest
 from fastlift.report.document import Spec
-from fastlift.report.view import Row
 
 # Okabe and Ito's colour-blind-safe palette, with two darker colours from Paul Tol's in place of yellow and black.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933"]

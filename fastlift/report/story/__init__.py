@@ -1,1 +1,1 @@
-"""What the tables say, in sentences. "Best", "better" and "passed" are said only of what was judged, beyond noise."""
+"""The sentences for each finding, in a module of the same name. They decide nothing."""

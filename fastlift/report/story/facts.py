@@ -1,58 +1,122 @@
 """What was evaluated: the columns, the classes, and the rows left out."""
 
+from collections.abc import Callable, Iterator
+
 from fastlift.report.notes import other_values
+from fastlift.report.sentences import all_quoted, say, template, with_commas
 from fastlift.report.view import View
 from fastlift.tables.record import Classes
-from fastlift.text import listed, printable, quantity, quoted
+from fastlift.text import printable, quantity
+
+Fact = tuple[str, str | None]  # its name, and its text if the run has it
 
 
 def facts(view: View) -> list[tuple[str, str]]:
-    record, options, row, words = view.record, view.options, view.summary(), view.words
-    is_low = {own.name: own.low for own in record.series}
-    used, left_out = record.rows["read"] - record.rows["left_out"], record.rows["left_out"]
-    ranked = "together" if options.rank == "overall" else "within each"
-    found = {
-        "Source": listed(record.sources, 3),
-        "Outcomes": listed(record.outcome_sources, 3),
-        "Filter": options.where,
-        "As of": record.as_of if "as_of" in record.arguments else None,
-        "Score": ", ".join(f"{name} ({'lowest' if is_low[name] else 'highest'} first)" for name in view.models),
-        "Label": view.has_outcomes and options.label and f"{options.label}; {_taken(view)}",
-        "Target": view.has_outcomes and options.target,
-        "Treatment": options.treatment and f"{options.treatment}; {_sides(record.treatment, 'treated', 'control')}",
-        "Rows": f"{used:,} evaluated, {f'{left_out:,}' if left_out else 'none'} left out",
-        "Weight": options.weight and f"{options.weight}, {quantity(row['rows'])} in all",
-        "Count": options.count,
-        "Exposure": options.exposure and f"{options.exposure}, {quantity(row['exposure'])} in all",
-        "Amount": view.has_outcomes and options.amount,
-        "Base rate": view.has_outcomes and "base_rate" in row and not options.classes and _base_rate(view),
-        "Segments": view.segment_count and f"{view.segment_count:,} by {view.segment_title}, ranked {ranked}",
-        "Baseline": options.cutoffs_from,
-    }
-    if options.treatment:
-        arms = (
-            f"{words.rate(row[f'rate_{arm}'])} in {quantity(row[f'rows_{arm}'])} {arm}"
-            for arm in ("treated", "control")
-        )
-        found["Base rate"] = ", ".join(arms)
-    return [(name, printable(text)) for name, text in found.items() if isinstance(text, str) and text]
+    return [(name, printable(text)) for name, text in _facts(view) if text]
 
 
-def _taken(view: View) -> str:
-    if view.options.classes:
-        return f"each of {listed(list(map(quoted, view.options.classes)), 20)} against the rest"
-    return _sides(view.record.label, "positive", "negative")
+def _facts(view: View) -> Iterator[Fact]:
+    record, options, summary = view.record, view.options, view.summary()
+    yield say("Source"), with_commas(record.sources, 3)
+    yield say("Outcomes"), with_commas(record.outcome_sources, 3)
+    yield say("Filter"), options.where
+    if "as_of" in record.arguments:
+        yield say("As of"), record.as_of
+    yield say("Score"), _scores(view)
+    if view.has_outcomes:
+        for role in dict.fromkeys([view.outcome.response.role, view.outcome.sides.role]):
+            yield _OF_ROLE[role](view)
+    yield say("Rows"), _rows(view)
+    if options.weight:
+        yield say("Weight"), say("$column, $total in all", column=options.weight, total=quantity(summary["rows"]))
+    yield say("Count"), options.count
+    if options.exposure:
+        total = quantity(summary["exposure"])
+        yield say("Exposure"), say("$column, $total in all", column=options.exposure, total=total)
+    if view.has_outcomes:
+        yield say("Amount"), options.amount
+    if view.has_outcomes and view.outcome.has_one_base_rate:
+        yield say("Base rate"), _base_rate(view) if "base_rate" in summary else _rates_of_arms(view)
+    if view.segment_count:
+        yield say("Segments"), _segments(view)
+    yield say("Baseline"), options.cutoffs_from
 
 
-def _sides(classes: Classes, wanted: str, other: str) -> str:
-    sides = {wanted: " or ".join(map(quoted, classes.wanted)), other: other_values(classes.others, classes.rare_others)}
-    return "; ".join(f"{name} is {values}" for name, values in sides.items() if values)
+def _scores(view: View) -> str:
+    low = {series.name for series in view.record.series if series.low}
+    return ", ".join(
+        say("$name (lowest first)", name=name) if name in low else say("$name (highest first)", name=name)
+        for name in view.models
+    )
+
+
+def _label(view: View) -> Fact:
+    text = say(
+        view.vocabulary.label_fact,
+        column=view.options.label,
+        sides=_sides(view.record.label, template("positive is $values"), template("negative is $values")),
+        classes=with_commas(all_quoted(view.outcome.classes), 20),
+    )
+    return say("Label"), text
+
+
+def _target(view: View) -> Fact:
+    return say("Target"), view.outcome.response.column
+
+
+def _treatment(view: View) -> Fact:
+    sides = _sides(view.record.treatment, template("treated is $values"), template("control is $values"))
+    return say("Treatment"), say("$column; $sides", column=view.options.treatment, sides=sides)
+
+
+_OF_ROLE: dict[str, Callable[[View], Fact]] = {"label": _label, "target": _target, "treatment": _treatment}
+
+
+def _sides(classes: Classes, of_wanted: str, of_others: str) -> str:
+    clauses = []
+    if classes.wanted:
+        clauses.append(say(of_wanted, values=say(" or ").join(all_quoted(classes.wanted))))
+    if others := other_values(classes.others, classes.rare_others):
+        clauses.append(say(of_others, values=others))
+    return "; ".join(clauses)
+
+
+def _rows(view: View) -> str:
+    left_out = view.record.rows["left_out"]
+    used = f"{view.record.rows['read'] - left_out:,}"
+    if left_out:
+        return say("$used evaluated, $count left out", used=used, count=f"{left_out:,}")
+    return say("$used evaluated, none left out", used=used)
 
 
 def _base_rate(view: View) -> str:
-    row, words = view.summary(), view.words
-    size = f"{quantity(row['exposure'])} of exposure" if view.options.exposure else words.count(row["rows"])
-    return (
-        f"{words.rate(row['base_rate'])} ({quantity(row.get('positives', row.get('total')))} {words.positives} "
-        f"in {size})"
+    summary, words = view.summary(), view.words
+    assert view.outcome.captured
+    size = words.count(summary["rows"])
+    if view.options.exposure:
+        size = say("$total of exposure", total=quantity(summary["exposure"]))
+    return say(
+        "$rate ($count $positives in $size)",
+        rate=words.rate(summary["base_rate"]),
+        count=quantity(summary[view.outcome.captured]),
+        positives=words.positives,
+        size=size,
     )
+
+
+def _rates_of_arms(view: View) -> str:
+    summary = view.summary()
+    return say(
+        "$treated_rate in $treated treated, $control_rate in $control control",
+        treated_rate=view.words.rate(summary["rate_treated"]),
+        treated=quantity(summary["rows_treated"]),
+        control_rate=view.words.rate(summary["rate_control"]),
+        control=quantity(summary["rows_control"]),
+    )
+
+
+def _segments(view: View) -> str:
+    text = template("$count by $columns, ranked within each")
+    if view.options.rank == "overall":
+        text = template("$count by $columns, ranked together")
+    return say(text, count=f"{view.segment_count:,}", columns=view.segment_title)

@@ -9,7 +9,6 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from fastlift.report.charts.choosing import PERFECT, RANDOM
 from fastlift.report.charts.style import ALARM, GREY, PALETTE, SLATE
 from fastlift.report.document import Cells, Document, Field, Figure, Mixed, Room, Text
 
@@ -59,11 +58,9 @@ class _Writer:
         self._row += 1
         for table in document.tables:
             self._table(table.name, table.fields, table.rows, table.footnote)
-            if table.by_segment and table.name.startswith("Bins"):
+            if table.by_segment and table.name_by_segment:
                 rows = [[document.segments[group], *row] for group, own in table.by_segment.items() for row in own]
-                self._table(
-                    f"Segment {table.name.lower()}", [Field("Segment", "text"), *table.fields], rows, table.footnote
-                )
+                self._table(table.name_by_segment, [Field("Segment", "text"), *table.fields], rows, table.footnote)
         drawn = [figure for figure in document.figures if figure.lines and figure.name != "ks"]
         self._charts(drawn, self._sheet("Chart data") if drawn else None)
         for name, text in [
@@ -127,15 +124,18 @@ class _Writer:
         for figure in figures:
             assert figure.lines
             chart, colours = self._book.add_chart({"type": "scatter", "subtype": "straight"}), iter(PALETTE * 2)
+            dashes = dict(zip(figure.lines.guides, ("dash", "round_dot"), strict=False))
             for name, points in figure.lines.points.items():
                 self._column(data, column, Field(f"{figure.title}: x", figure.lines.x.format), [x for x, _ in points])
                 self._column(data, column + 1, Field(name, figure.lines.y.format), [y for _, y in points])
-                look = {"color": GREY, "width": 1, "dash_type": "dash" if name == RANDOM else "round_dot"}
                 ranges = {
                     key: [data.name, 1, column + own, max(len(points), 1), column + own]
                     for own, key in enumerate(("categories", "values"))
                 }
-                line = look if name in (RANDOM, PERFECT) else {"color": next(colours), "width": 2}
+                if name in dashes:
+                    line = {"color": GREY, "width": 1, "dash_type": dashes[name]}
+                else:
+                    line = {"color": next(colours), "width": 2}
                 chart.add_series({"name": [data.name, 0, column + 1], "line": line, **ranges})
                 column += 2
             for set_axis, field in ((chart.set_x_axis, figure.lines.x), (chart.set_y_axis, figure.lines.y)):

@@ -1,0 +1,114 @@
+"""Whether the leading model beats every other, and where it does not."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.pairs import pooled_pairs, tested_figure
+from fastlift.findings.profit import has_profit
+from fastlift.measures.comparison import MOST_MODELS
+from fastlift.measures.statistics import Z, critical_z
+from fastlift.ranking.tally import POOLED
+
+
+class Reversal(NamedTuple):
+    """Segments in which another model beats the leader."""
+
+    winner: str
+    groups: tuple[int, ...]
+
+
+class Richer(NamedTuple):
+    """A model that earns more than the leader does, each at its own best cut-off."""
+
+    model: str
+    profit: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestModel(Finding):
+    """The estimate is the leader's smallest lead: over the runner-up, and in the class where they are closest."""
+
+    kind = "best_model"
+    is_of_every_class = True
+
+    figure: str  # that the models were tested on
+    beaten: tuple[str, ...] = ()  # in every class
+    close: tuple[str, ...] = ()
+    untested: tuple[str, ...] = ()
+    is_level: bool = False  # with the runner-up, so that it leads by its name alone
+    has_every_pair: bool = True  # was tested
+    better_at_cut: tuple[str, ...] = ()  # models that beat it at the headline cut, though not over all depths
+    reversals: tuple[Reversal, ...] = ()
+    richer: Richer | None = None
+
+
+def best_model(evidence: Evidence) -> BestModel | None:
+    if len(evidence.models) < 2 or evidence.record.check:
+        return None
+    figure = tested_figure(evidence)
+    leader, *rivals = evidence.models
+    of_leader = [pair for pair in pooled_pairs(evidence) if pair["model"] == leader]
+    tested = [pair for pair in of_leader if pair[f"{figure}_diff"] is not None]
+    if not tested or not evidence.looks_randomized:
+        return BestModel(series=evidence.series[0], verdict=Verdict.NOT_JUDGED, estimate=Estimate(), figure=figure)
+
+    verdicts: dict[str, set[str]] = {rival: set() for rival in rivals}  # over the classes
+    for pair in tested:
+        verdicts[pair["against"]].add(pair[f"{figure}_verdict"])
+    beaten = tuple(rival for rival in rivals if verdicts[rival] == {"better"})
+    closest = min(tested, key=lambda pair: pair[f"{figure}_diff"])
+    return BestModel(
+        series=evidence.series[0],
+        verdict=Verdict.HIGHER if len(beaten) == len(rivals) else Verdict.UNCLEAR,
+        estimate=Estimate.of(closest, f"{figure}_diff"),
+        figure=figure,
+        beaten=beaten,
+        close=tuple(rival for rival in rivals if verdicts[rival] and rival not in beaten),
+        untested=tuple(rival for rival in rivals if not verdicts[rival]),
+        is_level=evidence.merit[leader] == evidence.merit[rivals[0]],
+        has_every_pair=len(evidence.models) <= MOST_MODELS,
+        better_at_cut=_better_at_cut(evidence, figure, of_leader),
+        reversals=_reversals(evidence, figure),
+        richer=_richer(evidence),
+    )
+
+
+def _better_at_cut(evidence: Evidence, figure: str, of_leader: list[Row]) -> tuple[str, ...]:
+    """Curves may cross, so the best over all depths need not be the best at the headline."""
+    at_cut = evidence.outcome.headline.name
+    if figure == at_cut:
+        return ()
+    return tuple(dict.fromkeys(pair["against"] for pair in of_leader if pair[f"{at_cut}_verdict"] == "worse"))
+
+
+def _reversals(evidence: Evidence, figure: str) -> tuple[Reversal, ...]:
+    """All of the leader's pairs, in all segments, share one false-alarm rate."""
+    if evidence.run.comparisons is None or not evidence.segment_count:
+        return ()
+    leader = evidence.models[0]
+    pairs = evidence.run.numbered("comparisons").filter(pl.col("group") != POOLED)
+    models = pl.Series([series.name for series in evidence.record.series]).gather(pairs["series"])
+    is_leaders = pl.col("model") == leader
+    pairs = pairs.with_columns(model=models).filter(is_leaders | (pl.col("against") == leader))
+
+    difference = pl.col(f"{figure}_diff")
+    error = (pl.col(f"{figure}_diff_high") - difference) / Z
+    shortfall = pl.when(is_leaders).then(-difference).otherwise(difference)
+    is_beyond_noise = shortfall > critical_z(2 * pairs.height) * error
+    # The table's own verdict knows which segments are too thin to judge.
+    losses = pairs.filter(is_beyond_noise, pl.col(f"{figure}_verdict") != "unclear")
+    losses = losses.select("group", winner=pl.when(is_leaders).then("against").otherwise("model"))
+    groups_won = {model: sorted(set(losses.filter(winner=model)["group"])) for model in evidence.models}
+    return tuple(Reversal(model, tuple(groups)) for model, groups in groups_won.items() if groups)
+
+
+def _richer(evidence: Evidence) -> Richer | None:
+    if not has_profit(evidence):
+        return None
+    profits = {series: evidence.summary(series)["best_profit"] for series in evidence.series}
+    richest = max(profits, key=lambda series: round(profits[series], 6))
+    return None if richest == evidence.lead else Richer(evidence.record.series[richest].name, profits[richest])

@@ -1,0 +1,118 @@
+"""What to say first of a check: its leading failure, or what kept it from being judged."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from fastlift.checks.conclusion import check_outcome, unjudged_pooled
+from fastlift.ranking.tally import POOLED
+from fastlift.tables.run import Run, is_of_series
+
+# A failure of an earlier test explains those of later ones.
+TESTS = ("ranking", "min_rows", "missing_scores", "vanished", "gini", "ks", "lift", "min_lift", "base_rate", "psi")
+OF_ALL_MODELS = ("min_rows", "missing_scores", "vanished")
+# Why a test was not judged, the most basic cause first.
+CAUSES = ("no_labels", "labels_pending", "labels_uneven", "too_small", "new_segment", "vanished")
+_CAUSES_OF_SOME_TESTS = ("too_small", "labels_pending")
+_MOST_NAMED = 5
+
+State = Literal["failed", "not_judged", "only_new_segments", "passed_on_drift", "passed_so_far", "passed"]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    state: State
+    passes: int  # how many tests passed
+    cause: str | None = None  # for which the pooled rows' `waiting` tests were not judged
+    waiting: tuple[str, ...] = ()
+
+
+class Unjudged(NamedTuple):
+    """The segments that one cause kept from being judged."""
+
+    cause: str
+    tests: tuple[str, ...]  # empty if the cause is not of particular tests
+    first_names: tuple[str, ...]
+    segments: int
+
+
+def conclusion(run: Run) -> Conclusion:
+    assert run.checks is not None and run.record.check
+    outcome = check_outcome(run)
+    passes = run.checks.filter(outcome="passed").height
+    if outcome == "failed":
+        return Conclusion("failed", passes)
+    if outcome == "inconclusive":
+        owed = unjudged_pooled(run)
+        if owed.is_empty():
+            return Conclusion("only_new_segments", passes)
+        cause = min(owed["outcome"], key=CAUSES.index)
+        return Conclusion("not_judged", passes, cause, _tests_among(owed.filter(outcome=cause)))
+    if run.record.check.limits.drift_only:
+        return Conclusion("passed_on_drift", passes)
+    pending = run.checks.filter(scope="overall", outcome="labels_pending")
+    if pending.height:
+        return Conclusion("passed_so_far", passes, "labels_pending", _tests_among(pending))
+    return Conclusion("passed", passes)
+
+
+def has_judged_lift(run: Run, series: int) -> bool:
+    """Of the pooled rows."""
+    assert run.checks is not None
+    tests = run.checks.filter(is_of_series(*run.record.series[series].full_name), scope="overall", test="lift")
+    return tests["outcome"][0] in ("passed", "failed")
+
+
+def named_tests(run: Run, wanted: pl.Series) -> pl.DataFrame:
+    """Some rows of the checks table, with `series`, `group` and the `segment`'s name in place of the `by` columns.
+
+    A segment that today lacks has a name, but no group.
+    """
+    assert run.checks is not None
+    tests = run.checks.filter(wanted)
+    key_names = run.key_names("checks")
+    keys = tests[key_names].rows() if key_names else [()] * tests.height
+    names = [
+        run.segment_name(of_test) if scope == "segment" else None
+        for scope, of_test in zip(tests["scope"], keys, strict=True)
+    ]
+    values = pl.DataFrame([column for column in tests if column.name not in key_names])
+    return run.numbers("checks").filter(wanted).hstack(values.with_columns(segment=pl.Series(names, dtype=pl.String)))
+
+
+def surest_failures(run: Run) -> pl.DataFrame:
+    """The failed tests, as `named_tests`: the pooled rows' first, then by their p-values."""
+    assert run.checks is not None
+    failures = named_tests(run, run.checks["outcome"] == "failed")
+    return failures.sort(pl.col("group").ne_missing(POOLED), "p_value", "test", maintain_order=True)
+
+
+def causes_first(surest: pl.DataFrame) -> pl.DataFrame:
+    """Failures as they are told. A lost segment explains what follows, and all rows matter more than a segment."""
+    is_minor = pl.col("segment").is_not_null() & (pl.col("test") != "vanished")
+    place_of_segment = pl.when(is_minor).then(pl.int_range(pl.len()).min().over("segment"))
+    place_of_test = pl.col("test").replace_strict(TESTS, range(len(TESTS)))
+    return surest.sort(is_minor, place_of_segment, place_of_test, "model", maintain_order=True)
+
+
+def unjudged_segments(run: Run) -> list[Unjudged]:
+    """A cause that also holds for the pooled rows has been said already, unless it is their size."""
+    assert run.checks is not None
+    said = set(run.checks.filter(scope="overall")["outcome"]) - {"too_small"}
+    of_segments = run.checks.filter(pl.col("test") != "vanished", scope="segment")
+    unjudged = []
+    for cause in CAUSES:
+        tests = of_segments.filter(outcome=cause)
+        if cause in said or tests.is_empty():
+            continue
+        segments = tests[run.key_names("checks")].unique(maintain_order=True)
+        names = tuple(map(run.segment_name, segments.head(_MOST_NAMED).rows()))
+        which = _tests_among(tests) if cause in _CAUSES_OF_SOME_TESTS else ()
+        unjudged.append(Unjudged(cause, which, names, segments.height))
+    return unjudged
+
+
+def _tests_among(tests: pl.DataFrame) -> tuple[str, ...]:
+    present = set(tests["test"])
+    return tuple(test for test in TESTS if test in present)

@@ -1,0 +1,40 @@
+"""Whether treating the top of the ranking changes the outcome."""
+
+from dataclasses import dataclass
+
+from fastlift.findings.evidence import Evidence
+from fastlift.findings.finding import Estimate, Finding, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect(Finding):
+    """The estimate is the uplift at the headline cut."""
+
+    kind = "effect"
+
+    depth: float
+    extra: float | None = None  # the outcome that treating these rows adds
+    share_of_everyone: float | None = None  # that, over what treating all rows adds
+
+
+def effect(evidence: Evidence) -> Effect | None:
+    """Of the leading model."""
+    if Effect.kind not in evidence.outcome.findings:
+        return None
+    summary = evidence.summary()
+    depth = summary["at_depth"]
+    if not evidence.looks_randomized or summary["uplift_at"] is None:
+        return Effect(series=evidence.lead, verdict=Verdict.NOT_JUDGED, estimate=Estimate(), depth=depth)
+
+    no_effect = evidence.outcome.headline.no_effect
+    uplift = Estimate.of(summary, "uplift_at")
+    verdict = uplift.compared_with(no_effect)
+    extra = summary["incremental_at"]
+    # As a share of an effect that may be nothing, or is the opposite, it would mean nothing.
+    is_like_everyone = Estimate.of(summary, "uplift").compared_with(no_effect) == verdict
+    share = None
+    if verdict != Verdict.UNCLEAR and is_like_everyone and depth < 1:
+        share = extra / (summary["uplift"] * summary["rows"])
+    return Effect(
+        series=evidence.lead, verdict=verdict, estimate=uplift, depth=depth, extra=extra, share_of_everyone=share
+    )

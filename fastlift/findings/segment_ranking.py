@@ -1,0 +1,89 @@
+"""In which segments a score ranks better or worse than in the others.
+
+Lift alone cannot say, because the base rate caps it. So AUC is used wherever the outcome has one.
+"""
+
+import numpy as np
+
+from fastlift.arrays import Array, ratio
+from fastlift.findings.evidence import Evidence
+from fastlift.findings.standing_out import SegmentFindings, standing_out
+from fastlift.measures.binned import FEW_POSITIVES
+from fastlift.measures.statistics import Z
+
+KIND = "segment_ranking"
+_LEAST_BINS = 5
+_LEAST_AUC_GAP = 0.02
+_LEAST_RELATIVE_GAP = 0.1  # of the pooled figure
+
+
+def segment_ranking(evidence: Evidence, series: int) -> SegmentFindings | None:
+    if KIND not in evidence.outcome.findings or evidence.segment_count < 2 or not evidence.has_outcomes:
+        return None
+    if evidence.run.has_column("auc"):
+        return _by_auc(evidence, series, "auc", evidence.per_segment("auc", series))
+    if evidence.run.has_column("lorenz_gini"):
+        return _by_interval(evidence, series, "lorenz_gini", "lorenz_gini")
+    if not evidence.outcome.has_negatives or evidence.options.exposure:
+        return _by_interval(evidence, series, evidence.outcome.headline.name, evidence.outcome.headline.column)
+    if _are_bins_alike(evidence):
+        return _by_auc(evidence, series, "binned_auc", _auc_over_bins(evidence, series))
+    return _by_auc(evidence, series, None, np.full(evidence.segment_count, np.nan))
+
+
+def _by_interval(evidence: Evidence, series: int, figure: str, column: str) -> SegmentFindings:
+    value, low, high = (evidence.per_segment(column + end, series) for end in ("", "_low", "_high"))
+    error = (high - low) / (2 * Z)
+    least_gap = _LEAST_RELATIVE_GAP * abs(evidence.summary(series)[column] or 0)
+    standing = standing_out(value, error, ~evidence.is_thin(series), least_gap)
+    return SegmentFindings(
+        kind=KIND, series=series, figure=figure, estimate=value, low=low, high=high, standing=standing
+    )
+
+
+def _by_auc(evidence: Evidence, series: int, figure: str | None, auc: Array) -> SegmentFindings:
+    rows = evidence.per_segment("rows", series)
+    positives = evidence.per_segment("positives", series)
+    negatives = rows - positives
+    if evidence.options.is_weighted:
+        negatives = evidence.per_segment("effective_rows", series) * ratio(negatives, rows)
+        positives = evidence.per_segment("effective_positives", series)
+    error = auc_error(auc, positives, negatives)
+    is_large = ~evidence.is_thin(series) & (negatives >= FEW_POSITIVES)
+    if figure == "auc":  # the tables have DeLong's interval, and one figure is shown with one interval
+        low, high = (evidence.per_segment(f"auc_{end}", series) for end in ("low", "high"))
+    else:
+        low, high = np.maximum(auc - Z * error, 0), np.minimum(auc + Z * error, 1)
+    standing = standing_out(auc, error, is_large, _LEAST_AUC_GAP)
+    return SegmentFindings(kind=KIND, series=series, figure=figure, estimate=auc, low=low, high=high, standing=standing)
+
+
+def auc_error(auc: Array, positives: Array, negatives: Array) -> Array:
+    """Hanley and McNeil's (1982) standard error, at each segment's own AUC or the usual one, whichever is noisier."""
+    usual = ratio(np.nansum(auc * positives), positives[~np.isnan(auc)].sum())
+    either = np.stack(np.broadcast_arrays(auc, usual))
+    per_negative = np.fmax.reduce(either / (2 - either) - either**2)
+    per_positive = np.fmax.reduce(2 * either**2 / (1 + either) - either**2)
+    return np.asarray(np.sqrt(np.maximum(ratio(per_negative, negatives) + ratio(per_positive, positives), 0)))
+
+
+def _are_bins_alike(evidence: Evidence) -> bool:
+    """Whether every segment is cut into the same equal bins, and enough of them to give an area."""
+    options = evidence.options
+    are_uneven = bool(options.depths) or evidence.run.has_column("cutoff") or options.rank == "overall"
+    return evidence.run.bins >= _LEAST_BINS and not are_uneven
+
+
+def _auc_over_bins(evidence: Evidence, series: int) -> Array:
+    """The area under the ROC curve through the bins' edges, by trapezia."""
+
+    def per_bin(column: str) -> Array:
+        """A row per segment, and a column per bin."""
+        return evidence.run.array("gains", column, series)[1:]
+
+    negatives = evidence.per_segment("rows", series) - evidence.per_segment("positives", series)
+    negative_share = ratio(per_bin("cum_rows") - per_bin("cum_positives"), negatives[:, None])
+    gain = per_bin("cum_gain")
+    widths = np.diff(negative_share, prepend=0)
+    mean_heights = gain - np.diff(gain, prepend=0) / 2
+    return np.asarray((widths * mean_heights).sum(axis=1))

@@ -1,0 +1,106 @@
+"""Which model leads, whether that is more than noise, and what qualifies it."""
+
+from collections.abc import Iterator, Sequence
+
+from fastlift.findings.best_model import BestModel
+from fastlift.findings.finding import Verdict
+from fastlift.measures.comparison import MOST_MODELS
+from fastlift.report.numbers import money
+from fastlift.report.sentences import all_quoted, say, template, with_and
+from fastlift.report.view import View
+from fastlift.report.words import FIGURES
+from fastlift.text import quoted
+
+# By what stands in the leader's way: its sentence if it is ahead, and if it is level.
+_NO_WINNER: dict[tuple[str, ...], tuple[str, str]] = {
+    ("close",): (
+        template("No clear winner: $leader leads by $criterion, but cannot be told apart from $close."),
+        template("No clear winner: by $criterion, $leader cannot be told apart from $close."),
+    ),
+    ("close_in_a_class",): (
+        template("No clear winner: $leader leads by $criterion, but is not clearly better in every class than $close."),
+        template("No clear winner: by $criterion, $leader is not clearly better in every class than $close."),
+    ),
+    ("untested",): (
+        template("No clear winner: $leader leads by $criterion, but was not tested against $untested."),
+        template("No clear winner: by $criterion, $leader was not tested against $untested."),
+    ),
+    ("close", "untested"): (
+        template(
+            "No clear winner: $leader leads by $criterion, but cannot be told apart from $close "
+            "and was not tested against $untested."
+        ),
+        template(
+            "No clear winner: by $criterion, $leader cannot be told apart from $close "
+            "and was not tested against $untested."
+        ),
+    ),
+    ("close_in_a_class", "untested"): (
+        template(
+            "No clear winner: $leader leads by $criterion, but is not clearly better in every class than $close "
+            "and was not tested against $untested."
+        ),
+        template(
+            "No clear winner: by $criterion, $leader is not clearly better in every class than $close "
+            "and was not tested against $untested."
+        ),
+    ),
+}
+
+
+def best_model_sentences(view: View, best: BestModel) -> Iterator[str]:
+    """The headline first."""
+    yield say(
+        _headline(view, best),
+        leader=quoted(view.record.series[best.series].name),
+        criterion=_criterion(view, best.figure),
+        close=_names(best.close),
+        untested=_names(best.untested),
+    )
+    if best.beaten:
+        yield say("It is better than $models, beyond noise.", models=_names(best.beaten))
+    if not best.has_every_pair:
+        yield say("Past $count models, each is tested against the first that was given.", count=MOST_MODELS)
+    if best.better_at_cut:
+        yield say(
+            "But in $cut, its $figure is below that of $models, beyond noise.",
+            cut=view.cut_name,
+            figure=say(FIGURES[view.outcome.headline.name].in_sentence),
+            models=_names(best.better_at_cut),
+        )
+    for reversal in best.reversals:
+        yield say(
+            "But $model is better than it, beyond noise, in $segments.",
+            model=quoted(reversal.winner),
+            segments=with_and(all_quoted(map(view.name, reversal.groups))),
+        )
+    if best.richer:
+        yield say(
+            "At its own best cut-off, $model earns more on these $items: $profit. That gap was not tested.",
+            model=quoted(best.richer.model),
+            items=view.words.items,
+            profit=money(best.richer.profit),
+        )
+
+
+def _headline(view: View, best: BestModel) -> str:
+    if best.verdict == Verdict.NOT_JUDGED:
+        return template("The models cannot be compared by $criterion.")
+    if best.verdict == Verdict.HIGHER:
+        return template("$leader is the best model, by $criterion.")
+    obstacles = []
+    if best.close:
+        obstacles.append("close" if view.outcome.series_per_model == 1 else "close_in_a_class")
+    if best.untested:
+        obstacles.append("untested")
+    if_ahead, if_level = _NO_WINNER[tuple(obstacles)]
+    return if_level if best.is_level else if_ahead
+
+
+def _criterion(view: View, figure: str) -> str:
+    name = say(FIGURES[figure].in_sentence)
+    return say("$figure in $cut", figure=name, cut=view.cut_name) if figure == view.outcome.headline.name else name
+
+
+def _names(models: Sequence[str]) -> str:
+    return with_and(all_quoted(models), MOST_MODELS)

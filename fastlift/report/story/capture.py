@@ -1,0 +1,117 @@
+"""What the headline cut captures, and the figures that support it."""
+
+from collections.abc import Iterator
+
+from fastlift.findings.capture import Capture
+from fastlift.findings.evidence import Row
+from fastlift.findings.finding import Estimate, Verdict
+from fastlift.report.numbers import SHOW, depth, interval, times, whole_percent
+from fastlift.report.sentences import say, template
+from fastlift.report.view import View
+from fastlift.text import percent, quoted
+
+# By how the cut is given, and whether it is near random.
+_CAPTURES = {
+    ("depth", False): template("The top $depth holds $gain of $positives, $lift random."),
+    ("depth", True): template(
+        "The top $depth holds $gain of $positives, $lift random: no clear gain on a random pick."
+    ),
+    ("exposure", False): template("The top $depth of exposure holds $gain of $positives, $lift random."),
+    ("exposure", True): template(
+        "The top $depth of exposure holds $gain of $positives, $lift random: no clear gain on a random pick."
+    ),
+    ("cutoff", False): template("The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random."),
+    ("cutoff", True): template(
+        "The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random: "
+        "no clear gain on a random pick."
+    ),
+}
+_fine = SHOW["fine"]
+
+
+def capture_sentence(view: View, capture: Capture) -> str:
+    if capture.estimate.value is None:
+        return say("No share of $positives can be given at this cut.", positives=view.words.positives)
+    if view.record.check and capture.verdict == Verdict.NOT_JUDGED:
+        return say("The check could not judge lift.")
+    given_as = "exposure" if view.options.exposure else "depth"
+    rule = None
+    if capture.cutoff is not None:
+        given_as = "cutoff"
+        rule = view.rule(capture.series, capture.cutoff)
+    return say(
+        _CAPTURES[given_as, capture.is_near_random],
+        rule=rule,
+        depth=depth(capture.depth),
+        size=view.words.size,
+        gain=whole_percent(capture.gain),
+        positives=view.words.positives,
+        lift=times(capture.estimate.value),
+    )
+
+
+def capture_details(view: View, capture: Capture) -> Iterator[str]:
+    """A paragraph each."""
+    if capture.estimate.value is None:
+        return
+    summary = view.summary(capture.series)
+    yield " ".join(_lift(view, capture, summary))
+    if (amount_gain := view.headline_cut(capture.series).get("cum_amount_gain")) is not None:
+        yield say(
+            "The same $items hold $share of the $amount of all $positives.",
+            items=view.words.items,
+            share=percent(amount_gain),
+            amount=quoted(view.options.amount),
+            positives=view.words.positives,
+        )
+    if summary.get("lorenz_gini") is not None:
+        yield _lorenz_gini(view, summary)
+    if summary.get("auc") is not None:
+        yield " ".join(_auc(view, summary))
+    if summary.get("ks") is not None and not capture.is_inverted:
+        yield _ks(view, summary)
+
+
+def _lift(view: View, capture: Capture, summary: Row) -> Iterator[str]:
+    yield say("That multiple is the lift; its 95% interval is $interval.", interval=interval(capture.estimate))
+    if capture.has_peak:
+        yield say(
+            "Lift peaks at $lift in the top $depth, with $gain of $positives.",
+            lift=times(summary["max_lift"]),
+            depth=depth(summary["max_lift_depth"]),
+            gain=whole_percent(summary["max_lift_gain"]),
+            positives=view.words.positives,
+        )
+
+
+def _lorenz_gini(view: View, summary: Row) -> str:
+    gini = Estimate.of(summary, "lorenz_gini")
+    text = template("The Gini of the gains curve, twice its area above the diagonal, is $gini ($interval).")
+    if view.outcome.has_normalised_gini:
+        text = template(
+            "The Gini of the gains curve, twice its area above the diagonal, is $gini ($interval), "
+            "or $normalised of what a perfect ranking would reach."
+        )
+    return say(text, gini=_fine(gini.value), interval=interval(gini, _fine), normalised=_fine(summary["gini"]))
+
+
+def _auc(view: View, summary: Row) -> Iterator[str]:
+    auc = Estimate.of(summary, "auc")
+    yield say(
+        "AUC, the chance that one of the $positives outranks one of the others, is $auc ($interval).",
+        positives=view.words.positives,
+        auc=_fine(auc.value),
+        interval=interval(auc, _fine),
+    )
+    if "lorenz_gini" not in summary:  # only the Gini of the curve that is drawn goes by that name
+        yield say("Gini is $gini.", gini=_fine(summary["gini"]))
+    yield say("Average precision is $precision.", precision=_fine(summary["average_precision"]))
+
+
+def _ks(view: View, summary: Row) -> str:
+    text = template("KS, the widest gap between the shares of $positives and of the others, is $ks.")
+    if summary["ks"]:
+        text = template(
+            "KS, the widest gap between the shares of $positives and of the others, is $ks, in the top $depth."
+        )
+    return say(text, positives=view.words.positives, ks=_fine(summary["ks"]), depth=depth(summary["ks_depth"]))
