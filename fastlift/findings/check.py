@@ -91,9 +91,8 @@ def surest_failures(run: Run) -> pl.DataFrame:
 def causes_first(surest: pl.DataFrame) -> pl.DataFrame:
     """Failures as they are told. A lost segment explains what follows, and all rows matter more than a segment."""
     is_minor = pl.col("segment").is_not_null() & (pl.col("test") != "vanished")
-    place_of_segment = pl.when(is_minor).then(pl.int_range(pl.len()).min().over("segment"))
     place_of_test = pl.col("test").replace_strict(TESTS, range(len(TESTS)))
-    return surest.sort(is_minor, place_of_segment, place_of_test, "model", maintain_order=True)
+    return surest.sort(is_minor, place_of_test, "model", maintain_order=True)
 
 
 def unjudged_segments(run: Run) -> list[Unjudged]:

@@ -16,7 +16,7 @@ def campaign(options: Options, observed: Outcome) -> Outcome:
         name="campaign",
         description="uplift",
         class_columns=(*observed.class_columns, arm),
-        sides=Sides("treatment", noun="arm", names=("control", "treated")),
+        sides=Sides("treatment", options.treatment, noun="arm", names=("control", "treated")),
         measures=frozenset({"uplift", "campaign_status", "qini", "campaign_profit"}),
         captured=None,
         headline=UPLIFT,

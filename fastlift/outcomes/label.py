@@ -13,7 +13,7 @@ def label(options: Options) -> Outcome:
         description="a label",
         response=Response("label", options.label, is_yes_or_no=True),
         class_columns=(ClassColumn("label", options.label, "--positive", options.positive, meaning="event"),),
-        sides=Sides("label", noun="class", names=("negative", "positive")),
+        sides=Sides("label", options.label, noun="class", names=("negative", "positive")),
         measures=frozenset(measures),
         captured="positives",
         headline=LIFT,

@@ -28,7 +28,8 @@ class ClassColumn(NamedTuple):
 class Sides(NamedTuple):
     """Every sum is kept for two sides of the rows. These are their names in an error."""
 
-    role: str  # of the column that splits the rows
+    role: str  # the option that names the column which splits the rows
+    column: str | None
     noun: str
     names: tuple[str, str]  # side 0, then side 1
 

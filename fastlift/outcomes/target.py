@@ -11,7 +11,7 @@ def target(options: Options) -> Outcome:
         description="a target",
         response=Response("target", options.target, is_yes_or_no=False),
         inputs=(Factor("target", allows_negative=True),),
-        sides=Sides("target", noun="kind of value", names=("zero", "other than zero")),
+        sides=Sides("target", options.target, noun="kind of value", names=("zero", "other than zero")),
         measures=frozenset({"gains", "predicted_total", "status", "lorenz_gini", "profit", "strategy"}),
         captured="total",
         headline=LIFT,

@@ -53,7 +53,7 @@ def _scores(view: View) -> str:
 def _label(view: View) -> Fact:
     text = say(
         view.vocabulary.label_fact,
-        column=view.options.label,
+        column=view.outcome.response.column,
         sides=_sides(view.record.label, template("positive is $values"), template("negative is $values")),
         classes=with_commas(all_quoted(view.outcome.classes), 20),
     )
@@ -66,7 +66,7 @@ def _target(view: View) -> Fact:
 
 def _treatment(view: View) -> Fact:
     sides = _sides(view.record.treatment, template("treated is $values"), template("control is $values"))
-    return say("Treatment"), say("$column; $sides", column=view.options.treatment, sides=sides)
+    return say("Treatment"), say("$column; $sides", column=view.outcome.sides.column, sides=sides)
 
 
 _OF_ROLE: dict[str, Callable[[View], Fact]] = {"label": _label, "target": _target, "treatment": _treatment}
