@@ -5,7 +5,7 @@ import pytest
 
 import fastlift
 from fastlift import FastliftError
-from tests.checks.days import BASELINE, COIN, LABEL, NOW, SCORE, THEN, outcomes
+from tests.checks.days import BASELINE, COIN, ID, LABEL, NOW, SCORE, THEN, outcomes
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,46 @@ def test_positives_may_be_labelled_first():
     assert fastlift.check(late.with_columns(SCORE.shuffle(0)), baseline=BASELINE).outcome == "failed"
     only_positives = NOW.with_columns(label=pl.when(LABEL == 1).then(LABEL))
     assert fastlift.check(only_positives, baseline=BASELINE).outcome == "inconclusive"
+
+
+def test_labels_are_complete_from_95_percent_of_the_baselines_share():
+    def lift_with(labelled, baseline):
+        rows = NOW.with_columns(label=pl.when(labelled > ID % 100).then(LABEL))
+        return fastlift.check(rows, baseline=baseline).checks.filter(scope="overall", test="lift")["outcome"][0]
+
+    assert [lift_with(labelled, BASELINE) for labelled in (94, 96)] == ["labels_pending", "passed"]
+    partly_labelled = fastlift.run(THEN.with_columns(label=pl.when(ID % 100 < 90).then(LABEL)))
+    assert [lift_with(labelled, partly_labelled) for labelled in (85, 86)] == ["labels_pending", "passed"]
+
+
+@pytest.mark.parametrize(("labelled", "pending"), [(93, {("west", "lift"), ("west", "base_rate")}), (97, set())])
+def test_one_segments_labels_may_be_late(labelled, pending):
+    rows = NOW.with_columns(label=pl.when((pl.col("region") != "west") | (labelled > ID % 100)).then(LABEL))
+    assert outcomes(fastlift.check(rows, baseline=BASELINE), "labels_pending") == pending
+
+
+def test_a_baseline_with_fewer_labels_cannot_judge_the_base_rate():
+    baseline = fastlift.run(THEN.with_columns(label=pl.when(ID % 100 < 90).then(LABEL)), by="region")
+    late = outcomes(fastlift.check(NOW, baseline=baseline), "labels_pending")
+    assert late == {(region, "base_rate") for region in (None, "north", "south", "west")}
+
+
+@pytest.mark.parametrize(
+    ("has_label", "outcome"),
+    [
+        (pl.when(SCORE > 0.2).then(COIN < 90).otherwise(COIN < 20), "labels_uneven"),
+        (pl.when(SCORE > 0.2).then(COIN < 60).otherwise(COIN < 45), "passed"),
+        (pl.when(LABEL == 1).then(COIN < 90).otherwise(COIN < 20), "passed"),
+        (pl.when(LABEL == 1).then(COIN < 20).otherwise(COIN < 90), "passed"),
+    ],
+)
+def test_labels_that_depend_on_the_score_cannot_judge_the_ranking(has_label, outcome):
+    result = fastlift.check(NOW.with_columns(label=pl.when(has_label).then(LABEL)), baseline=BASELINE)
+    assert result.checks.filter(scope="overall", test="ks")["outcome"][0] == outcome
+
+
+def test_a_targets_tests_all_wait_for_its_values():
+    baseline = fastlift.run(THEN, target="label", by="region")
+    result = fastlift.check(NOW.with_columns(label=pl.when(COIN < 50).then(LABEL)), baseline=baseline)
+    assert {test for region, test in outcomes(result, "labels_pending") if not region} == {"lift", "ks", "base_rate"}
+    assert result.outcome == "inconclusive"

@@ -1,4 +1,4 @@
-"""Each test of a check: where it must fail, pass, and withhold judgement."""
+"""Whole checks of rows that are sound, and of rows that are broken in the usual ways."""
 
 import polars as pl
 import pytest

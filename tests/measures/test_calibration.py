@@ -1,0 +1,55 @@
+"""Observed over predicted, and the tests of probabilities, against SciPy's distributions."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import fastlift
+from tests.helpers import pooled
+
+# Three grades, with 100 rows each.
+GRADES = {"score": [0.5, 0.5, 0.2, 0.2, 0.1, 0.1], "label": [1, 0] * 3, "count": [60, 40, 15, 85, 12, 88]}
+
+
+def test_the_ratio_has_the_rates_interval():
+    row = pooled(fastlift.run(**GRADES, calibration=True))
+    low, high = stats.binomtest(87, 300).proportion_ci(method="wilson")
+    found = [row[f"actual_to_expected{end}"] for end in ("", "_low", "_high")]
+    assert found == approx([87 / 80, low * 300 / 80, high * 300 / 80])
+
+
+def test_jeffreys_test_is_one_sided():
+    result = fastlift.run(**GRADES, calibration=True, bins=3)
+    positives, rows = np.array([60, 15, 12, 87]), np.array([100, 100, 100, 300])
+    expected = stats.beta.cdf([0.5, 0.2, 0.1, 80 / 300], positives + 0.5, rows - positives + 0.5)
+    assert [*result.gains["jeffreys_p"], *result.summary["jeffreys_p"]] == approx(expected)
+
+
+@pytest.mark.parametrize("bins", [3, 10])
+def test_hosmer_and_lemeshows_test_has_a_degree_of_freedom_per_grade(bins):
+    statistic = 10**2 / 25 + 5**2 / 16 + 2**2 / 9
+    row = pooled(fastlift.run(**GRADES, calibration=True, bins=bins))
+    assert (row["hosmer_lemeshow"], row["hosmer_lemeshow_p"]) == approx((statistic, stats.chi2.sf(statistic, 3)))
+
+
+def test_one_grade_has_one_degree_of_freedom():
+    row = pooled(fastlift.run(score=[0.5, 0.5], label=[1, 0], count=[60, 40], calibration=True))
+    assert row["hosmer_lemeshow_p"] == approx(stats.chi2.sf(4, 1))
+
+
+@pytest.mark.parametrize(("label", "statistic"), [([1, 1, 0, 0], 0), ([1, 0, 0, 0], np.inf)])
+def test_a_certain_score_is_right_or_cannot_be_excused(label, statistic):
+    row = pooled(fastlift.run(score=[1, 1, 0, 0], label=label, calibration=True))
+    assert row["hosmer_lemeshow"] == statistic
+    assert row["log_loss"] == approx(-np.log(2**-52) / 4 if statistic else 0)
+
+
+def test_a_chance_times_its_exposure_stops_at_1():
+    row = pooled(fastlift.run(score=[0.8, 0.1], label=[1, 0], exposure=[2, 3], calibration=True))
+    assert row["brier"] == approx(0.3**2 / 2)
+
+
+def test_a_target_has_the_ratio_but_no_test_of_probabilities():
+    row = pooled(fastlift.run(score=[30, 10], target=[45, 15], calibration=True))
+    assert (row["actual_to_expected"], "brier" in row) == (1.5, False)

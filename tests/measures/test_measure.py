@@ -1,0 +1,77 @@
+"""A new measure declares the column that it reads, and the scan does the rest."""
+
+from dataclasses import dataclass
+
+import polars as pl
+import pytest
+
+import fastlift
+from fastlift import FastliftError, measures
+from fastlift.api import running
+from fastlift.arrays import ratio
+from fastlift.factors import Factor
+from fastlift.measures.measure import Measure
+from fastlift.options import Options
+from fastlift.ranking.sums import ROWS
+from tests.properties.cases import tiny_limits
+
+
+class MeanAge(Measure):
+    sums = ((*ROWS, "age"),)
+
+    def gains(self, model):
+        return {"mean_age": ratio(model.bins.total((*ROWS, "age")), model.bins.rows)}
+
+
+@dataclass(frozen=True)
+class OptionsWithAge(Options):
+    age: str = "years_old"
+
+    @classmethod
+    def flags(cls):
+        return Options.flags()
+
+
+@pytest.fixture(params=["plain", "cells"])
+def run_with(request, monkeypatch, set_limits):
+    if request.param == "cells":
+        set_limits(**tiny_limits(0))
+    monkeypatch.setattr(measures, "MEASURES", (*measures.MEASURES, MeanAge))
+    monkeypatch.setattr(running, "Options", OptionsWithAge)
+
+    def run(ages, *inputs):
+        monkeypatch.setattr(MeanAge, "inputs", inputs)
+        rows = {"score": [4, 3, 2, 1], "label": [1, 0, 1, 0], "years_old": pl.Series(ages, dtype=pl.Float64)}
+        return fastlift.run(rows, bins=2)
+
+    return run
+
+
+def test_a_declared_column_is_summed_over_both_classes(run_with):
+    assert run_with([20, 30, 50, 70], Factor("age")).gains["mean_age"].to_list() == [25, 60]
+
+
+def test_an_undeclared_factor_raises_instead_of_counting_as_1(run_with):
+    with pytest.raises(LookupError, match="No row has the factor 'age'"):
+        run_with([20, 30, 50, 70])
+
+
+def test_a_negative_value_is_refused_unless_it_is_allowed(run_with):
+    with pytest.raises(FastliftError, match='"years_old" holds -20, but --age needs finite values of 0 or more'):
+        run_with([-20, 30, 50, 70], Factor("age"))
+    assert run_with([-20, 30, 50, 70], Factor("age", allows_negative=True)).gains["mean_age"][0] == 5
+
+
+@pytest.mark.parametrize(
+    ("factor", "rows", "note"),
+    [
+        (Factor("age"), 2, 'Left out 2 rows of 4 (50.0%): 2 without "years_old".'),
+        (Factor("age", only_of_events=True), 3, 'Left out 1 row of 4 (25.0%): 1 without "years_old".'),
+        (Factor("age", when_null="zero"), 4, '"years_old" is missing for 2 rows, taken as 0.'),
+        (Factor("age", when_null="zero", only_of_events=True), 4, '"years_old" is missing for 1 positive, taken as 0.'),
+    ],
+)
+def test_each_rule_for_nulls(run_with, factor, rows, note):
+    result = run_with([None, None, 50, 70], factor)
+    assert (result.summary["rows"][0], result.notes[0]) == (rows, note)
+    assert result.gains["mean_age"].null_count() == 0

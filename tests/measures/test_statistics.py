@@ -1,0 +1,79 @@
+"""The shared intervals and tests, against SciPy's."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import fastlift
+from fastlift.measures.statistics import Z, chi_squared_z, critical_z, holm, ks_variance, upper_tail
+
+
+def rate_interval(**columns):
+    gains = fastlift.run(score=range(len(next(iter(columns.values())))), bins=1, **columns).gains
+    return gains.select("rate_low", "rate_high").row(0)
+
+
+def wilson(share, trials):
+    added = Z**2 / trials
+    margin = Z * math.sqrt(share * (1 - share) / trials + Z**2 / (4 * trials**2))
+    return [(share + added / 2 + end * margin) / (1 + added) for end in (-1, 1)]
+
+
+def test_the_normal_distribution():
+    assert stats.norm.isf(0.025) == approx(Z)
+    assert upper_tail(np.array([-1.0, 0, 3])) == approx(stats.norm.sf([-1, 0, 3]))
+    assert [critical_z(tests) for tests in (0, 1, 50)] == approx(stats.norm.isf([0.05, 0.05, 0.001]))
+
+
+@pytest.mark.parametrize(
+    ("p_values", "stands"),
+    [
+        ([0.049, 0.016, 0.024], [True, True, True]),
+        ([0.051, 0.016, 0.024], [False, True, True]),
+        ([0.03, 0.016, 0.026], [False, True, False]),
+        ([0.018, 0.017, 0.019], [False, False, False]),
+    ],
+)
+def test_holm_stops_at_the_first_test_that_falls(p_values, stands):
+    assert holm(stats.norm.isf(np.array(p_values) / 2)).tolist() == stands
+
+
+@pytest.mark.parametrize(("freedom", "tolerance"), [(1, 0.03), (9, 0.01), (60, 0.002)])
+def test_chi_squared_as_a_normal_deviate(freedom, tolerance):
+    statistics = stats.chi2.isf([0.3, 0.01], freedom)
+    assert chi_squared_z(statistics, np.array(freedom)) == approx(stats.norm.isf([0.3, 0.01]), abs=tolerance)
+
+
+def test_the_variance_of_ks():
+    variance = ks_variance(np.array([0.3, 1]), np.array([0.9, 1]), np.array([50, 9]), np.array([200, 9]))
+    assert variance == approx([0.9 * 0.1 / 50 + 0.6 * 0.4 / 200, 0])
+
+
+def test_a_rates_interval_is_wilsons():
+    gains = fastlift.run(score=range(60), label=[0] * 20 + [0, 1, 0, 0] * 5 + [1] * 20, bins=3).gains
+    expected = [stats.binomtest(positives, 20).proportion_ci(method="wilson") for positives in (20, 5, 0)]
+    np.testing.assert_allclose(gains.select("rate_low", "rate_high"), expected, atol=1e-12)
+
+
+def test_a_weighted_rate_counts_as_the_trials_that_have_its_variance():
+    label, weight = np.array([1, 1, 0, 0, 0]), np.array([1.0, 2, 3, 4, 5])
+    share = 3 / 15
+    variance = ((weight * (label - share)) ** 2).sum() / 15**2
+    assert rate_interval(label=label, weight=weight) == approx(wilson(share, share * (1 - share) / variance))
+
+
+def test_a_rate_per_exposure_is_scaled_from_the_rate_per_row():
+    found = rate_interval(label=[1, 0, 0, 0], exposure=[0.5, 0.25, 0.25, 1])
+    assert found == approx([2 * end for end in wilson(0.25, 4)])
+
+
+def test_a_targets_interval_is_on_a_log_scale_unless_it_can_be_negative():
+    target, exposure = np.array([0.0, 3, 10, 7]), np.array([1, 0.5, 2, 1.5])
+    margin = Z * math.sqrt(((target - 4 * exposure) ** 2).sum()) / 5
+    assert rate_interval(target=target, exposure=exposure) == approx(
+        [4 / math.exp(margin / 4), 4 * math.exp(margin / 4)]
+    )
+    assert rate_interval(target=target - exposure, exposure=exposure) == approx([3 - margin, 3 + margin])
