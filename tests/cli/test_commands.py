@@ -116,6 +116,7 @@ def test_progress_shows_on_a_terminal():
     os.close(screen)
 
 
+@pytest.mark.slow
 def test_report_renders_saved_results_alone(in_tmp):
     cli("run", "scores.parquet")
     os.remove("scores.parquet")

@@ -5,8 +5,13 @@ import random
 
 import numpy as np
 import polars as pl
+import pytest
 
-SEEDS = range(int(os.environ.get("FASTLIFT_SEEDS", 120)))
+_QUICK_SEEDS = 48
+SEEDS = [
+    pytest.param(seed, marks=() if seed < _QUICK_SEEDS else pytest.mark.slow)
+    for seed in range(int(os.environ.get("FASTLIFT_SEEDS", 120)))
+]
 SCORES = {
     "smooth": lambda r: r.random(),
     "heavy ties": lambda r: r.choice([0.1, 0.2, 0.5, 0.9]),

@@ -59,6 +59,7 @@ def test_a_file_of_the_users_is_never_replaced(tmp_path, name):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_interrupted_at_every_step(in_tmp, sent):
     OLD.save("old")
     NEW.save("new")

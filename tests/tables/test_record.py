@@ -2,11 +2,14 @@
 
 import shlex
 
+import pytest
+
 import fastlift
 from tests.helpers import assert_same, cli
 from tests.report.story.saying import ID, ROWS
 
 
+@pytest.mark.slow
 def test_the_recorded_command_replays(in_tmp):
     ROWS.with_columns(w=ID % 3 + 1).write_parquet("my rows.parquet")
     cli("run", "my rows.parquet", "--weight", "w", "--by", "region", "--where", "region <> 'west'", "--out", "base")
