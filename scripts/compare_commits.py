@@ -141,7 +141,7 @@ def rounded(workbook):
 
 
 def outputs_of(result, folder):
-    """The printed report, and every saved file but for the clock."""
+    """The printed report, and every saved file but for the clock and the version."""
     outputs = {"printed": repr(result), "fragment": result.to_html()}
     for path in result.save(folder, report="md,xlsx"):
         if path.suffix == ".parquet":
@@ -155,7 +155,8 @@ def outputs_of(result, folder):
             outputs |= {f"run.json {name}": json.dumps(value, indent=1) for name, value in manifest.items()}
         else:
             outputs[path.name] = path.read_text().replace("},{", "},\n{")
-    return {name: output for name, output in outputs.items() if name not in ("run.json ran_at", "run.json files")}
+    varying = ("run.json ran_at", "run.json files", "run.json fastlift_version")
+    return {name: output for name, output in outputs.items() if name not in varying}
 
 
 def jobs_of(seed):
