@@ -25,7 +25,7 @@ from fastlift.observations import (
     WhyNoLabels,
 )
 from fastlift.options import CheckLimits, Location, Names, Options, flag_of
-from fastlift.outcomes import outcome_of
+from fastlift.outcomes import Outcome, outcome_of
 from fastlift.report.notes import as_notes
 from fastlift.rows.columns import Columns
 from fastlift.rows.joining import EVENT
@@ -113,8 +113,7 @@ def check(
         _reused(earlier, has_outcomes=outcomes is not None) | {name: keywords[name] for name in given}
     )
     options = replace(options, cutoffs_from=earlier.name)
-    if outcome_of(options).response.role != earlier.run.record.outcome.response.role:
-        raise FastliftError("The baseline has a label, not a target. Use --label, or make a baseline with --target")
+    _require_same_response(outcome_of(options), earlier.run.record.outcome)
     with open_input(keywords["source"], options, outcomes, spark, may_rename=label is None) as rows:
         today, scored, observations = _evaluate_available(rows, earlier, limits, keywords)
     if earlier.options.where and not where:
@@ -128,6 +127,14 @@ def check(
     record = replace(record, arguments=arguments, check=Check(earlier.name, limits), notes=notes)
     checks = judge(run, scored, today.groups, earlier, limits)
     return Result.of(replace(_with_drift_of(scored or run, run), record=record, checks=checks), location)
+
+
+def _require_same_response(today: Outcome, earlier: Outcome) -> None:
+    if today.response.role != earlier.response.role:
+        raise FastliftError(
+            f"The baseline has {earlier.description}, not {today.description}. "
+            f"Use {flag_of(earlier.response.role)}, or make a baseline with {flag_of(today.response.role)}"
+        )
 
 
 def _reused(baseline: Baseline, *, has_outcomes: bool) -> dict[str, Any]:

@@ -27,10 +27,11 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     score = run.record.series[series].full_name
     is_of_score = is_of_series(*score)
     status = run.summary.filter(is_of_score, scope="overall")["status"][0]
-    if status != "ok" or run.bins < 2 or not run.has_column("rate_low"):  # format 1 has no such intervals
+    bins = run.gains.filter(is_of_score, scope="overall").sort("bin")
+    has_intervals = run.has_column("rate_low")  # format 1 has none
+    if status != "ok" or bins["rate"].count() < 2 or not has_intervals:
         return BinOrder(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate())
 
-    bins = run.gains.filter(is_of_score, scope="overall").sort("bin")
     rate, low, high = (bins[name].to_numpy() for name in ("rate", "rate_low", "rate_high"))
     high = np.where(np.isnan(high), np.inf, high)  # an empty bin could have any rate
     later = np.arange(1, run.bins)

@@ -7,7 +7,7 @@ import polars as pl
 
 from fastlift.checks.conclusion import check_outcome, unjudged_pooled
 from fastlift.ranking.tally import POOLED
-from fastlift.tables.run import Run, is_of_series
+from fastlift.tables.run import Run, is_of_series, under_safe_names
 
 # A failure of an earlier test explains those of later ones.
 TESTS = ("ranking", "min_rows", "missing_scores", "vanished", "gini", "ks", "lift", "min_lift", "base_rate", "psi")
@@ -72,7 +72,7 @@ def named_tests(run: Run, wanted: pl.Series) -> pl.DataFrame:
     assert run.checks is not None
     tests = run.checks.filter(wanted)
     key_names = run.key_names("checks")
-    keys = tests[key_names].rows() if key_names else [()] * tests.height
+    keys = _keys_of(run, tests).rows() if key_names else [()] * tests.height
     names = [
         run.segment_name(of_test) if scope == "segment" else None
         for scope, of_test in zip(tests["scope"], keys, strict=True)
@@ -105,11 +105,15 @@ def unjudged_segments(run: Run) -> list[Unjudged]:
         tests = of_segments.filter(outcome=cause)
         if cause in said or tests.is_empty():
             continue
-        segments = tests[run.key_names("checks")].unique(maintain_order=True)
+        segments = _keys_of(run, tests).unique(maintain_order=True)
         names = tuple(map(run.segment_name, segments.head(_MOST_NAMED).rows()))
         which = _tests_among(tests) if cause in _CAUSES_OF_SOME_TESTS else ()
         unjudged.append(Unjudged(cause, which, names, segments.height))
     return unjudged
+
+
+def _keys_of(run: Run, tests: pl.DataFrame) -> pl.DataFrame:
+    return under_safe_names(tests, run.key_names("checks"))
 
 
 def _tests_among(tests: pl.DataFrame) -> tuple[str, ...]:

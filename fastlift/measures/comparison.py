@@ -10,7 +10,7 @@ from fastlift.measures.measure import Column, Columns, Compared, Format, Measure
 from fastlift.measures.statistics import Z, holm, upper_tail
 from fastlift.measures.uplift import in_both
 from fastlift.ranking.placements import Pair
-from fastlift.ranking.sums import OUTCOME, ROWS
+from fastlift.ranking.sums import OUTCOME, ROWS, Product
 from fastlift.rows.plan import Model
 
 MOST_MODELS = 8  # with more, each is compared with the first alone
@@ -81,7 +81,7 @@ def _are_cut_alike(pair: Compared) -> Array:
 
 def _swap_set(pair: Compared) -> Columns:
     both, columns = in_both(pair), {}
-    swapped = {"rows": ROWS}
+    swapped: dict[str, Product] = {"rows": ROWS}
     if captured := pair.model.groups.plan.outcome.captured:
         swapped[captured] = OUTCOME
     for name, product in swapped.items():

@@ -1,5 +1,6 @@
 """`--cost` and `--value`: what acting on the top of the ranking earns."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +38,7 @@ class Earnings:
         return np.asarray(self.worth * sums[_UPSIDE][1])
 
 
-class Profit(Measure):
+class _Profit(Measure, ABC):
     columns = (
         Column("cum_profit", "Profit so far", "money"),
         Column("best_profit", "Peak profit", "money"),
@@ -46,18 +47,12 @@ class Profit(Measure):
         Column("best_profit_rows", "$rows at peak profit", "count"),
         Column("best_profit_cutoff", "Cut-off for peak profit", "score"),
     )
-    listed_as = "profit"
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        is_yes_or_no = self.outcome.response.is_yes_or_no
-        by_amount = options.value is None and is_yes_or_no
+        by_amount = options.value is None and self.outcome.response.is_yes_or_no
         worth = 1.0 if options.value is None else options.value
         self._earnings = Earnings(options.cost or 0.0, worth, AMOUNT if by_amount else OUTCOME)
-        self.objectives = (self._earnings,)
-        if by_amount or not is_yes_or_no:
-            self.sums = (_UPSIDE,)
-            self.derived = (Derived("upside", _upside, only_of_events=True),)
 
     @staticmethod
     def applies(options: Options) -> bool:
@@ -78,6 +73,28 @@ class Profit(Measure):
             "best_profit_cutoff": model.as_given(_shortest(worst_taken, best_left, bool(score and score.is_float32))),
         }
 
+    @abstractmethod
+    def _at_edges(self, model: Binned) -> Array:
+        """The profit down to each bin's end, with a row per group."""
+
+    @abstractmethod
+    def _optimum(self, model: Binned) -> tuple[Array, Cuts]:
+        """Each group's best profit, and the cut that earns it."""
+
+
+class Profit(_Profit):
+    """Its optimum is exact, over all thresholds."""
+
+    listed_as = "profit"
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.objectives = (self._earnings,)
+        do_events_earn_alike = self._earnings.earned == OUTCOME and self.outcome.response.is_yes_or_no
+        if not do_events_earn_alike:
+            self.sums = (_UPSIDE,)
+            self.derived = (Derived("upside", _upside, only_of_events=True),)
+
     def _at_edges(self, model: Binned) -> Array:
         return self._earnings.value(model.selected, model.totals)[:, BINS]
 
@@ -85,17 +102,10 @@ class Profit(Measure):
         return model.curve.at_best(self._earnings)
 
 
-class CampaignProfit(Profit):
-    """Only the extra outcome earns."""
+class CampaignProfit(_Profit):
+    """Only the extra outcome earns, and its optimum is sought at the bins' edges."""
 
     listed_as = "campaign_profit"
-
-    def __init__(self, options: Options) -> None:
-        super().__init__(options)
-        # Its optimum lies at a bin's edge, where the tally is exact anyway.
-        self.objectives = ()
-        self.sums = ()
-        self.derived = ()
 
     def _at_edges(self, model: Binned) -> Array:
         earned = self._earnings.worth * incremental(model)

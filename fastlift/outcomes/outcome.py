@@ -1,9 +1,14 @@
 """The facts that describe a kind of outcome. Other code asks for these, and never which kind it is."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fastlift.factors import Factor
+
+# `best_model` and `calibration` are not among these, since they suit every outcome.
+FindingKind = Literal[
+    "capture", "class_means", "effect", "targeting", "profit", "bin_order", "segment_ranking", "segment_rate"
+]
 
 
 class Response(NamedTuple):
@@ -72,13 +77,13 @@ class Outcome:
 
     # What is measured.
     measures: frozenset[str]  # by their `listed_as`. A measure without that name suits every outcome
-    captured: str | None  # the column of which gain is a share, if there is a gain
+    captured: Literal["positives", "total"] | None  # the column of which gain is a share, if there is a gain
     headline: Headline
     areas: tuple[str, ...]  # over the whole ranking. Models are compared by the first that a run has
     has_normalised_gini: bool = False  # for which the rows are also ranked by their actual rate
 
     # What is said.
-    findings: frozenset[str]  # their kinds
+    findings: frozenset[FindingKind]
     judges_only_ok_groups: bool = False  # otherwise a group needs just enough positives, whatever its status
     can_be_checked: bool = True
 

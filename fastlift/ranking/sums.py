@@ -42,6 +42,7 @@ class Layout:
         outcome = plan.outcome
         self._derived = {factor.name: factor.values for factor in derived}
         self.outcome_is_side = outcome.has_negatives or not plan.has_outcomes
+        # A row's term takes `_ones` for 1. `_absent` are left out of the products, so equal sums are kept once.
         self._ones = {factor.name for factor in ROW_SIZES} - plan.factors.keys()
         self._absent = set(self._ones)
         if plan.options.base_rate:  # it weights the negatives, with or without a weight column

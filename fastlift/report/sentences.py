@@ -6,6 +6,7 @@ Each is a literal inside `say`, `say_counted` or `template`, so that gettext's t
 """
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from string import Template
 
 from fastlift.text import quantity, quoted
@@ -43,6 +44,10 @@ def with_and(items: Sequence[str], most: int = 5, total: int | None = None) -> s
     if 1 < (total or len(items)) <= most:
         return say("$items and $last", items=", ".join(items[:-1]), last=items[-1])
     return with_commas(items, most, total)
+
+
+def with_or(items: Sequence[str]) -> str:
+    return reduce(lambda earlier, item: say("$items or $last", items=earlier, last=item), items)
 
 
 def all_quoted(names: Iterable[object]) -> list[str]:

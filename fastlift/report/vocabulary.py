@@ -15,7 +15,8 @@ class Vocabulary:
     segments_legend = template("Bars: 95% intervals. Solid line: $pooled. Dashed: a random pick.")
     thin_legend = template("Grey: under $least $positives, too few to judge.")
     thin_caution = template("few $positives")
-    label_fact = template("$column; $sides")
+    response_heading = template("Label")
+    response_fact = template("$column; $sides")
 
     # Findings.
     effect_of_less = template("Treating the top $depth causes about $count fewer $positives.")
@@ -43,7 +44,7 @@ class _OfClasses(Vocabulary):
     series_table = template("Classes")
     series_header = template("Class")
     series_header_of_models = template("Model / class")
-    label_fact = template("$column; each of $classes against the rest")
+    response_fact = template("$column; each of $classes against the rest")
     few_positives = template(
         "There are too few $positives of $class_name to judge a model by (under $least). Mind the intervals."
     )
@@ -52,6 +53,8 @@ class _OfClasses(Vocabulary):
 class _OfTarget(Vocabulary):
     thin_legend = template("Grey: rests on a few rows, too few to judge.")
     thin_caution = template("rests on a few rows")
+    response_heading = template("Target")
+    response_fact = template("$column")
     effect_of_less = template("Treating the top $depth causes about $count less $positives.")
     effect_of_less_with_share = template(
         "Treating the top $depth causes about $count less $positives, $share of what treating everyone would."

@@ -227,14 +227,14 @@ class BatchReader:
     def _fill_gaps(self, factors: dict[str, Array], gaps: dict[str, Array], sides: list[Array]) -> None:
         """Apply each factor's rule for nulls. The gaps that remain are of rows to leave out."""
         for role, factor in self.plan.factors.items():
-            if role not in gaps:
+            if role not in gaps or (factor.when_null == "leave_out" and not factor.only_of_events):
                 continue
             if factor.only_of_events:
-                gaps[role] &= np.logical_or.reduce(sides)
-            if factor.only_of_events or factor.when_null == "zero":
-                factors[role] = np.nan_to_num(factors[role])
+                is_event = np.logical_or.reduce(sides)
+                gaps[role] &= is_event
             if factor.when_null == "zero":
                 self._count_gaps(role, gaps.pop(role))
+            factors[role] = np.nan_to_num(factors[role])  # in every row that stays, a null now stands for 0
 
     def _read_classes(
         self, rows: pl.DataFrame, role: str, numbers: dict[str, Array], gaps: dict[str, Array]

@@ -33,7 +33,7 @@ class Run:
             return pl.DataFrame()
         first = self.record.series[0]
         own = self.summary.filter(is_of_series(first.name, first.class_name), scope="segment")
-        keys = _positional(own, names)
+        keys = under_safe_names(own, names)
         return pl.DataFrame(
             [values.alias(n) for n, values in zip(names, keys.sort(keys.columns, nulls_last=True), strict=True)]
         )
@@ -84,7 +84,7 @@ class Run:
         named = [name for name in ("model", "class") if name in rows.columns and name not in names]
         group = (rows["scope"] == "segment").cast(pl.UInt32)
         if names:
-            keys, known = _positional(rows, names), _positional(self.segments, self.segments.columns)
+            keys, known = under_safe_names(rows, names), under_safe_names(self.segments, self.segments.columns)
             known = known.cast(keys.schema).with_row_index("group", offset=1)
             found = keys.join(known, on=keys.columns, how="left", nulls_equal=True, maintain_order="left")["group"]
             group = found.zip_with(group == 1, group)
@@ -109,6 +109,6 @@ def check_key_names(names: list[str]) -> list[str]:
     return found
 
 
-def _positional(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+def under_safe_names(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     """Users' names could be patterns to Polars, or clash with a column that is added."""
     return pl.DataFrame([rows[name].alias(f"key{place}") for place, name in enumerate(names)])

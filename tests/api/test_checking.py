@@ -66,3 +66,13 @@ def test_a_list_of_events_serves_as_the_labels():
 def test_names_that_could_collide():
     rows = THEN.with_columns(P=SCORE, p=SCORE * 9, scored_share=pl.col("region"))
     assert fastlift.check(rows, baseline=fastlift.run(rows, score=["P", "p"], by="scored_share")).passed
+
+
+def test_baselines_that_cannot_serve():
+    unlabelled = fastlift.check(NOW, baseline=BASELINE, drift_only=True)
+    with pytest.raises(FastliftError, match="--target and --label do not combine"):
+        fastlift.check(NOW, baseline=BASELINE, target="id")
+    with pytest.raises(FastliftError, match="has no labels"):
+        fastlift.check(NOW, baseline=unlabelled)
+    with pytest.raises(FastliftError, match="measures uplift, which check cannot judge"):
+        fastlift.check(NOW, baseline=fastlift.run(THEN.with_columns(arm=pl.col("id") % 2), treatment="arm"))

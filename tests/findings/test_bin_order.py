@@ -48,3 +48,7 @@ def test_an_inverted_score_has_a_note_of_its_own():
 
 def test_there_is_none_of_a_campaign():
     assert bin_order(result_of(treatment="mailed"), 0) is None
+
+
+def test_bins_that_are_empty_but_for_one_cannot_be_judged():
+    assert bin_order(result_of(cutoffs=5), 0).verdict == "not_judged"

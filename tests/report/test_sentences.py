@@ -11,7 +11,7 @@ import pytest
 import fastlift
 from fastlift.observations import Observation
 from fastlift.report.notes import note_on
-from fastlift.report.sentences import say, say_counted, with_and, with_commas
+from fastlift.report.sentences import say, say_counted, with_and, with_commas, with_or
 
 PACKAGE = Path(fastlift.__file__).parent
 TEMPLATES_TAKEN = {"say": 1, "template": 1, "say_counted": 2}
@@ -83,4 +83,5 @@ def test_a_missing_value_is_an_error():
 def test_counts_and_lists():
     assert [say_counted("$count day", "$count days", days) for days in (1, 1000)] == ["1 day", "1,000 days"]
     assert [with_and("abcd"[:count], most=3) for count in (1, 3, 4)] == ["a", "a, b and c", "a, b, c and 1 more"]
+    assert with_or("abc") == "a or b or c"
     assert with_commas("ab", most=2, total=9) == "a, b and 7 more"

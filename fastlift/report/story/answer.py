@@ -60,8 +60,9 @@ def _of_leading_model(view: View) -> list[str]:
             details.append(uplift_sentence(view, caused))
     if (targeted := targeting(view)) and targeted.verdict != Verdict.NOT_JUDGED:
         details.append(targeting_sentence(view, targeted))
-    details[1:1] = of_calibration  # the first detail explains the sentence before it
+    # The first detail explains the sentence before it, so nothing may come between them.
+    paragraphs += [*details[:1], *of_calibration, *details[1:]]
     if "psi" in (summary := view.summary()):
         psi = decimal(summary["psi"], 3)
-        details.append(say("PSI, the shift of the scores from the baseline, is $psi. Above 0.25 is large.", psi=psi))
-    return [*paragraphs, *details]
+        paragraphs.append(say("PSI, the shift of the scores from the baseline, is $psi. Above 0.25 is large.", psi=psi))
+    return paragraphs

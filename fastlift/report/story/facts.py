@@ -1,9 +1,9 @@
 """What was evaluated: the columns, the classes, and the rows left out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from fastlift.report.notes import other_values
-from fastlift.report.sentences import all_quoted, say, template, with_commas
+from fastlift.report.sentences import all_quoted, say, template, with_commas, with_or
 from fastlift.report.view import View
 from fastlift.tables.record import Classes
 from fastlift.text import printable, quantity
@@ -24,8 +24,9 @@ def _facts(view: View) -> Iterator[Fact]:
         yield say("As of"), record.as_of
     yield say("Score"), _scores(view)
     if view.has_outcomes:
-        for role in dict.fromkeys([view.outcome.response.role, view.outcome.sides.role]):
-            yield _OF_ROLE[role](view)
+        yield say(view.vocabulary.response_heading), _response(view)
+    if not view.outcome.sides_are_events:
+        yield say("Treatment"), _treatment(view)
     yield say("Rows"), _rows(view)
     if options.weight:
         yield say("Weight"), say("$column, $total in all", column=options.weight, total=quantity(summary["rows"]))
@@ -50,32 +51,24 @@ def _scores(view: View) -> str:
     )
 
 
-def _label(view: View) -> Fact:
-    text = say(
-        view.vocabulary.label_fact,
+def _response(view: View) -> str:
+    return say(
+        view.vocabulary.response_fact,
         column=view.outcome.response.column,
         sides=_sides(view.record.label, template("positive is $values"), template("negative is $values")),
         classes=with_commas(all_quoted(view.outcome.classes), 20),
     )
-    return say("Label"), text
 
 
-def _target(view: View) -> Fact:
-    return say("Target"), view.outcome.response.column
-
-
-def _treatment(view: View) -> Fact:
+def _treatment(view: View) -> str:
     sides = _sides(view.record.treatment, template("treated is $values"), template("control is $values"))
-    return say("Treatment"), say("$column; $sides", column=view.outcome.sides.column, sides=sides)
-
-
-_OF_ROLE: dict[str, Callable[[View], Fact]] = {"label": _label, "target": _target, "treatment": _treatment}
+    return say("$column; $sides", column=view.outcome.sides.column, sides=sides)
 
 
 def _sides(classes: Classes, of_wanted: str, of_others: str) -> str:
     clauses = []
     if classes.wanted:
-        clauses.append(say(of_wanted, values=say(" or ").join(all_quoted(classes.wanted))))
+        clauses.append(say(of_wanted, values=with_or(all_quoted(classes.wanted))))
     if others := other_values(classes.others, classes.rare_others):
         clauses.append(say(of_others, values=others))
     return "; ".join(clauses)
