@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from fastlift.findings.evidence import Evidence
-from fastlift.findings.finding import Estimate, Finding
+from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.measures.statistics import FALSE_ALARM_RATE
+
+_OPPOSITE = {Verdict.HIGHER: Verdict.LOWER, Verdict.LOWER: Verdict.HIGHER}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,13 +24,24 @@ def calibration(evidence: Evidence, series: int) -> Calibration | None:
     summary = evidence.summary(series)
     if summary.get("actual_to_expected") is None:
         return None
-    observed_over_predicted = Estimate.of(summary, "actual_to_expected")
+    observed_over_predicted = _ratio(summary)
+    verdict = observed_over_predicted.compared_with(1)
+    if summary["expected"] < 0:  # a ratio above 1 is then a deeper loss, so less happened
+        verdict = _OPPOSITE.get(verdict, verdict)
     p_value = summary.get("hosmer_lemeshow_p")
     return Calibration(
         series=series,
-        verdict=observed_over_predicted.compared_with(1),
+        verdict=verdict,
         estimate=observed_over_predicted,
         predicted_rate=summary["expected"] / summary.get("exposure", summary["rows"]),
         observed_rate=summary["base_rate"],
         bins_differ=p_value is not None and p_value < FALSE_ALARM_RATE,
     )
+
+
+def _ratio(summary: Row) -> Estimate:
+    """Releases before 0.3 saved the ends the wrong way round where a loss was predicted."""
+    value, low, high = Estimate.of(summary, "actual_to_expected")
+    if low is not None and high is not None and low > high:
+        return Estimate(value, high, low)
+    return Estimate(value, low, high)

@@ -1,5 +1,7 @@
 """`--calibration`: whether as much happened as the score predicted."""
 
+import numpy as np
+
 from fastlift.arrays import ratio
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import Column, Columns, Measure, with_interval
@@ -27,9 +29,11 @@ class Calibration(Measure):
     def summary(self, model: Binned) -> Columns:
         totals, expected = model.totals, model.totals.total(EXPECTED)
         low, high = rate_interval(totals, may_be_negative=model.has_negative_outcomes)
+        ends = ratio(low * totals.size, expected), ratio(high * totals.size, expected)
         return {
             "expected": expected,
             "actual_to_expected": ratio(totals.outcome, expected),
-            "actual_to_expected_low": ratio(low * totals.size, expected),
-            "actual_to_expected_high": ratio(high * totals.size, expected),
+            # Dividing by a predicted loss turns the interval round.
+            "actual_to_expected_low": np.minimum(*ends),
+            "actual_to_expected_high": np.maximum(*ends),
         }

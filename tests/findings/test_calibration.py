@@ -2,6 +2,7 @@
 
 import pytest
 
+import fastlift
 from fastlift.findings.calibration import calibration
 from fastlift.findings.evidence import Evidence
 from tests.findings.tables import evidence_of, interval, result_of
@@ -30,3 +31,14 @@ def test_the_predicted_rate_is_per_row_or_per_unit_of_exposure():
 
 def test_there_is_none_unasked():
     assert calibration(Evidence(result_of()), 0) is None
+
+
+@pytest.mark.parametrize(("observed", "verdict"), [(-20, "lower"), (-10, "unclear"), (-5, "higher"), (10, "higher")])
+def test_a_predicted_loss_is_judged_by_what_happened(observed, verdict):
+    result = fastlift.run(score=[-9, -11] * 50, target=[observed + 1, observed - 1] * 50, calibration=True)
+    low, high = result.summary.select("actual_to_expected_low", "actual_to_expected_high").row(0)
+    assert low < observed / -10 < high
+    saved_earlier = evidence_of(result, actual_to_expected_low=high, actual_to_expected_high=low)
+    for evidence in (Evidence(result), saved_earlier):
+        finding = calibration(evidence, 0)
+        assert (finding.verdict, finding.estimate.low, finding.estimate.high) == (verdict, low, high)
