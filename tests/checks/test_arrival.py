@@ -76,3 +76,50 @@ def test_a_targets_tests_all_wait_for_its_values():
     result = fastlift.check(NOW.with_columns(label=pl.when(COIN < 50).then(LABEL)), baseline=baseline)
     assert {test for region, test in outcomes(result, "labels_pending") if not region} == {"lift", "ks", "base_rate"}
     assert result.outcome == "inconclusive"
+
+
+def test_a_baseline_as_incomplete_as_today_can_judge_the_base_rate():
+    then, now = (rows.with_columns(label=pl.when(ID % 10 > 0).then(LABEL)) for rows in (THEN, NOW))
+    assert set(fastlift.check(now, baseline=fastlift.run(then)).checks["outcome"]) == {"passed"}
+
+
+def three_bands(positives, negatives, unlabelled=(0, 0, 0), times=1):
+    counts = [times * count for count in (*positives, *negatives, *unlabelled)]
+    return pl.DataFrame({"score": [3, 2, 1] * 3, "label": [1] * 3 + [0] * 3 + [None] * 3, "n": counts})
+
+
+@pytest.mark.parametrize(
+    ("everyone", "times", "is_uneven"),
+    [
+        ((700, 200, 100), 10, False),  # all like the positives
+        ((400, 200, 400), 10, False),  # half and half
+        ((160, 200, 640), 10, False),
+        ((340, 320, 340), 10, False),  # a PSI of 0.08 from the nearest mix
+        ((325, 350, 325), 10, True),  # and of 0.12
+        ((325, 350, 325), 1, False),  # which few rows cannot show
+        ((850, 100, 50), 10, True),  # beyond the positives, which no mix reaches
+        ((25, 100, 875), 10, True),
+    ],
+)
+def test_labels_are_uneven_if_no_mix_of_the_classes_gives_all_rows_scores(everyone, times, is_uneven):
+    positives, negatives = (35, 10, 5), (10, 20, 70)
+    unlabelled = [2 * rows - found - others for rows, found, others in zip(everyone, positives, negatives, strict=True)]
+    baseline = fastlift.run(three_bands(positives, negatives, times=10), count="n", cutoffs=[3, 2])
+    result = fastlift.check(three_bands(positives, negatives, unlabelled, times), baseline=baseline)
+    assert ("labels_uneven" in result.checks["outcome"]) == is_uneven
+
+
+def test_lift_may_wait_only_while_another_test_of_the_ranking_passes():
+    baseline = fastlift.run(THEN, target="label", bins=1)  # which has no KS
+    assert (
+        fastlift.check(NOW.with_columns(label=pl.when(COIN < 50).then(LABEL)), baseline=baseline).outcome
+        == "inconclusive"
+    )
+
+
+@pytest.mark.parametrize(("options", "outcome"), [({}, "failed"), ({"exposure": "years"}, "labels_pending")])
+def test_positives_so_far_settle_only_a_rate_per_row(options, outcome):
+    then = THEN.with_columns(years=1)
+    now = NOW.with_columns(years=1, label=pl.when(COIN < 80).then(SCORE > 0.1))
+    result = fastlift.check(now, baseline=fastlift.run(then, **options))
+    assert result.checks.filter(test="base_rate")["outcome"].to_list() == [outcome]

@@ -36,7 +36,8 @@ def test_the_leader_must_beat_every_other(verdicts, verdict, beaten, close):
 def test_a_pair_without_a_difference_is_untested():
     best = best_of(THREE, lift_verdict="worse", lift_diff=[None, -1, -0.5])
     assert (best.verdict, best.beaten, best.close, best.untested) == ("unclear", ("weak",), (), ("twin",))
-    assert best_of(THREE, lift_diff=None).verdict == "not_judged"
+    untested = best_of(THREE, lift_diff=None)
+    assert (untested.series, untested.verdict) == (0, "not_judged")
 
 
 def test_a_leader_is_level_only_with_the_runner_up():

@@ -28,3 +28,8 @@ def test_a_class_that_never_occurs_is_left_out():
 
 def test_there_are_none_of_a_label():
     assert class_means(Evidence(result_of())) is None
+
+
+def test_classes_that_differ_by_rounding_alone_keep_their_order():
+    means = class_means(evidence_of(TWO_MODELS, lift_at=[1, 1, 2, 2 + 1e-12]))
+    assert (means.highest.name, means.lowest.name) == ("0", "1")

@@ -53,3 +53,7 @@ def test_a_chance_times_its_exposure_stops_at_1():
 def test_a_target_has_the_ratio_but_no_test_of_probabilities():
     row = pooled(fastlift.run(score=[30, 10], target=[45, 15], calibration=True))
     assert (row["actual_to_expected"], "brier" in row) == (1.5, False)
+
+
+def test_jeffreys_test_takes_a_predicted_rate_above_1_for_1():
+    assert pooled(fastlift.run(score=[0.9, 0.8], label=[1, 0], exposure=[2, 2], calibration=True))["jeffreys_p"] == 1

@@ -51,3 +51,9 @@ def test_the_swap_set_of_a_target_and_of_a_campaign():
     swaps = pl.selectors.ends_with("_both", "_only_model", "_only_against")
     assert fastlift.run(rows, **options).comparisons.select(swaps).row(0) == (1, 1, 1, 5, 11, 7)
     assert fastlift.run(rows, treatment="arm", **options).comparisons.select(swaps).row(0) == (1, 1, 1)
+
+
+def test_a_small_lead_is_a_lead():
+    rows = scored_rows(5000).with_columns(weak=SCORE + pl.col("id") % 10 / 10)
+    pair = fastlift.run(rows, score=["weak", "score"], auc=True).comparisons.row(0, named=True)
+    assert (pair["auc_diff"] < 0.3, pair["auc_verdict"]) == (True, "better")

@@ -114,6 +114,19 @@ def test_the_paired_interval_of_lift(seed):
     assert_columns(fastlift.run(frame, score=["a", "b"], **keywords).comparisons, [line])
 
 
+def test_the_paired_interval_of_cuts_at_different_depths():
+    frame = pl.concat([random_case(seed)[0] for seed in range(4)]).with_columns(pl.col("a", "b") > 0.45)
+    lifts, moves = [], []
+    for score in "ab":
+        (rows, _, cut), *_ = groups_of(frame, {"ties": "keep"}, score)
+        gain, depth, of_gain = influences(rows, cut, total(rows, positives, cut) / total(rows, size, cut))
+        lifts.append(gain / depth)
+        moves.append([move / depth for move in of_gain])
+    margin = Z * math.sqrt(reference.variance(rows, [b - a for a, b in zip(*moves, strict=True)]))
+    line = {"lift_diff": lifts[1] - lifts[0], "lift_diff_high": lifts[1] - lifts[0] + margin}
+    assert_columns(fastlift.run(frame, score=["a", "b"], label="label", ties="keep", at="30%").comparisons, [line])
+
+
 def test_under_a_set_base_rate_only_the_spread_within_each_class_counts():
     frame, _, _, _ = case_of(0)
     (rows, _, _), *_ = groups_of(frame, {}, "a")

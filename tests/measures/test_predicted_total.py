@@ -16,6 +16,6 @@ import fastlift
     ],
 )
 def test_it_rises_with_the_exposure_and_adds_up_without_it(top_exposure, target, is_noted):
-    """As totals the scores add up to 40, and as rates to 11.6."""
-    result = fastlift.run(score=[30, 10], target=target, exposure=[top_exposure, 0.2], cutoffs=20)
+    """As totals the scores add up to 40 per pair of rows, and as rates to 11.6."""
+    result = fastlift.run(score=[30, 10], target=target, exposure=[top_exposure, 0.2], count=[5, 5], cutoffs=20)
     assert any(note.kind == "predicted_total" for note in result.record.notes) == is_noted

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import fastlift
-from tests.helpers import pooled
+from tests.helpers import assert_same, pooled, scored_rows
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,13 @@ def test_a_campaign_takes_the_shallowest_best_edge_or_nobody(cost, profit, rows,
         rows,
         score,
     )
+
+
+@pytest.mark.parametrize("earnings", [{"value": 3}, {"amount": "paid"}, {"target": "paid", "value": 0.5}])
+def test_the_optimum_is_exact_where_only_some_rows_are_sorted(earnings, set_limits):
+    """A cell is sorted only if its positives could lift the profit past the best so far."""
+    rows = scored_rows(4000).with_columns(paid=pl.col("label") * (pl.col("id") % 9) * 100, part=pl.col("id") % 8)
+    options = {"by": "part", "cost": 1 if earnings == {"value": 3} else 70, "bins": 1, **earnings}
+    sorted_whole = fastlift.run(rows, **options)
+    set_limits(PLAIN_ROWS=0, MAX_CELLS=32, LEAST_CELLS=1)
+    assert_same(fastlift.run(rows, **options), sorted_whole)

@@ -77,6 +77,7 @@ def test_a_confidence_lies_between_a_half_and_1(lowest, highest, is_noted):
         ([*SCORES, -9, 998, 999], "-9, 998 and 999"),
         ([0, 0.2, 0.4, 7], "7"),
         ([0.2, 0.4, 7], None),
+        ([0.2, 0.3, 0.4, 7], "7"),
         ([*range(500, 601), 901], "901"),
         ([*range(500, 601), 900], None),
         ([*range(500, 601), 199], "199"),
@@ -115,3 +116,18 @@ def test_one_heavy_row_is_no_tie(lines, is_noted):
 def test_only_a_ks_of_1_is_perfect():
     counts = {"score": [3, 2, 1], "label": [1, 0, 1]}
     assert [bool(noted("perfect", **counts, count=[999, 999, missed])) for missed in (0, 1)] == [True, False]
+
+
+@pytest.mark.parametrize(("harmed", "expected"), [(19, "inverted"), (18, "ok")])
+def test_a_campaigns_tie_across_the_middle_counts_by_its_share_squared(harmed, expected):
+    """Per arm, each half has 100 rows and half of a tie of 200. Three standard errors are just under 0.19."""
+    positives = [50 - harmed, 50, 100, 100, 50 + harmed, 50]
+    rows = [100, 100, 200, 200, 100, 100]
+    counts = [count for found, size in zip(positives, rows, strict=True) for count in (found, size - found)]
+    columns = {"score": [3] * 4 + [2] * 4 + [1] * 4, "treatment": [1, 1, 0, 0] * 3, "label": [1, 0] * 6}
+    assert status(**columns, count=counts) == expected
+
+
+def test_a_class_that_never_occurs_is_not_also_called_thin():
+    result = fastlift.run({"p_1": SCORES, "p_2": SCORES, "label": [0, 1] * 50}, score="p_{class}", classes="1,2")
+    assert [note.kind for note in result.record.notes] == ["other_classes", "absent_classes"]

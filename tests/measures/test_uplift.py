@@ -73,12 +73,12 @@ def campaign_with(treated_per_bin, rows_per_bin):
     return " ".join(fastlift.run(rows, treatment="arm", count="n", bins=bins).notes)
 
 
-@pytest.mark.parametrize(("gap", "is_noted"), [(25, True), (23, False)])
+@pytest.mark.parametrize(("gap", "is_noted"), [(31, True), (29, False)])
 def test_the_treated_share_is_tested_at_one_in_a_thousand(gap, is_noted):
-    treated = [200 + gap, 200 - gap] * 3
-    p_value = stats.chi2_contingency([treated, [1000 - count for count in treated]]).pvalue
-    assert (0.0002 < p_value < 0.001) if is_noted else (0.001 < p_value < 0.002)
-    assert ("from 17.5% to 22.5% between bins" in campaign_with(treated, 1000)) == is_noted
+    treated = [200 + gap, 200 - gap]
+    p_value = stats.chi2_contingency([treated, [1000 - count for count in treated]], correction=False).pvalue
+    assert (0.0005 < p_value < 0.001) if is_noted else (0.001 < p_value < 0.002)
+    assert ("from 16.9% to 23.1% between bins" in campaign_with(treated, 1000)) == is_noted
     assert ("not look randomized" in campaign_with(treated, 1000)) == is_noted
 
 

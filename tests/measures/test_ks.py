@@ -1,0 +1,8 @@
+"""KS, and where it lies."""
+
+import fastlift
+
+
+def test_a_group_of_one_class_has_none():
+    result = fastlift.run(score=[4, 3, 2, 1, 9, 8, 7], label=[1, 0, 1, 0, 1, 1, 0], by=list("aaaabbc"))
+    assert result.summary.select("ks", "ks_depth", "ks_gain").rows()[1:] == [(0.5, 0.25, 0.5), (None,) * 3, (None,) * 3]
