@@ -19,9 +19,10 @@ JOBS = {
     "uneven campaign": (ROWS.with_columns(mailed=COIN < SCORE), {"treatment": "mailed"}),
 }
 # The columns that have each column's unit.
+_ENDINGS = "(_(at|diff|treated|control|both|only|low|high).*)?$"
 IN_UNITS_OF = {
-    "w": "^(cum_)?(rows|positives|total|exposure|expected|incremental)(?:_at|_treated|_control|_both|_only_.*)?$",
-    "paid": "^(cum_|base_|rest_)?(total|rate|uplift|incremental|qini)(?:_(at|diff|treated|control|both|only|low|high).*)?$",
+    "w": "^(cum_)?(rows|positives|total|exposure|expected|incremental)" + _ENDINGS,
+    "paid": "^(cum_|base_|rest_)?(total|rate|uplift|incremental|qini)" + _ENDINGS,
 }
 
 
