@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,12 +12,6 @@ import polars as pl
 from fastlift.checks.conclusion import CheckOutcome, check_outcome
 from fastlift.errors import FastliftError
 from fastlift.options import Delivery, Location, Names
-from fastlift.report import charts
-from fastlift.report.building import document_of
-from fastlift.report.story.check import check_headline
-from fastlift.report.view import View
-from fastlift.report.writers import html, terminal
-from fastlift.report.writers.files import SPEC_ROOM, render_files
 from fastlift.storage import commit, formats
 from fastlift.stores.folders import Folder, open_folder
 from fastlift.stores.manifest import MANIFEST
@@ -70,7 +64,7 @@ class Result(Run):
         """
         from fastlift.report.findings_table import findings_of_run
 
-        return findings_of_run(View(self, terminal.ROOM))
+        return findings_of_run(self)
 
     @property
     def outcome(self) -> CheckOutcome:
@@ -85,7 +79,9 @@ class Result(Run):
     @property
     def verdict(self) -> str:
         """What a check found, as a sentence."""
-        return check_headline(View(self._checked(), terminal.ROOM))
+        from fastlift.report.rendering import check_verdict
+
+        return check_verdict(self._checked())
 
     def metrics(self) -> dict[str, float]:
         """The summary's finite numbers, under keys that MLflow accepts.
@@ -93,14 +89,15 @@ class Result(Run):
         One model's pooled values keep their column names. Other keys start with the model, class and segment,
         like `challenger/north/lift_at`. A check adds `passed`, as 1 or 0.
         """
-        view, found = View(self, terminal.ROOM), dict[str, float]()
+        found: dict[str, float] = {}
+        has_several_models = len({series.name for series in self.record.series}) > 1
         prefixes: set[str] = set()
         for row in self.numbered("summary").select(pl.selectors.numeric()).iter_rows(named=True):
             series, group = self.record.series[row.pop("series")], row.pop("group")
             parts = [
-                series.name if len(view.models) > 1 else None,
+                series.name if has_several_models else None,
                 series.class_name,
-                view.name(group) if group else None,
+                self.segment_name(self.segments.row(group - 1)) if group else None,
             ]
             safe = (re.sub(r"[^\w\- ]+", "_", part).strip() or "_" for part in parts if part is not None)
             prefix = "/".join(safe)[: _METRIC_KEY_LENGTH - 30].rstrip("/")
@@ -135,7 +132,9 @@ class Result(Run):
 
     def to_html(self) -> str:
         """The headline and the tables, as a fragment for another page. It has no script and no style."""
-        return html.write_fragment(document_of(self, html.FRAGMENT_ROOM))
+        from fastlift.report.rendering import as_fragment
+
+        return as_fragment(self)
 
     def gains_chart(self) -> "LayerChart":
         """The share of positives, or of the target, captured at each depth."""
@@ -195,19 +194,25 @@ class Result(Run):
 
     def rendered(self, kinds: list[str], title: str | None) -> dict[str, bytes]:
         """Reports and chart files, by name."""
-        document = partial(document_of, self, title=title)
-        return render_files(kinds, document, lambda: charts.figures(View(self, SPEC_ROOM)).values())
+        from fastlift.report.rendering import as_files
+
+        return as_files(self, kinds, title)
 
     def __repr__(self) -> str:
-        return "\n".join([terminal.write(document_of(self, terminal.ROOM)), *(f"Note: {note}" for note in self.notes)])
+        from fastlift.report.rendering import as_text
+
+        return "\n".join([as_text(self), *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
-        return html.write_fragment(document_of(self, html.NOTEBOOK_ROOM), pictures=2)
+        from fastlift.report.rendering import for_notebook
+
+        return for_notebook(self)
 
     def _chart(self, name: str) -> "LayerChart":
         from fastlift.report.charts.to_altair import to_altair
+        from fastlift.report.rendering import chart_spec
 
-        chart: LayerChart = to_altair(charts.figure(View(self, SPEC_ROOM), name).spec)
+        chart: LayerChart = to_altair(chart_spec(self, name))
         return chart
 
     def _checked(self) -> Self:

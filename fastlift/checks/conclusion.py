@@ -8,6 +8,7 @@ from fastlift.options import CheckLimits
 from fastlift.tables.run import Run
 
 CheckOutcome = Literal["passed", "failed", "inconclusive"]
+LEAST_OF_A_CLASS = 50  # with fewer positives or negatives, a group is too small to judge
 _OUTCOME, _TEST = pl.col("outcome"), pl.col("test")
 
 

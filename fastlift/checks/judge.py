@@ -9,6 +9,7 @@ import polars as pl
 
 from fastlift.arrays import Array, ratio
 from fastlift.checks.arrival import Arrival
+from fastlift.checks.conclusion import LEAST_OF_A_CLASS
 from fastlift.checks.sample import Sample, sample_of
 from fastlift.checks.significance import drift_z, drop_z, rate_change_z, share_rise_z
 from fastlift.measures.statistics import FALSE_ALARM_RATE, upper_tail
@@ -19,7 +20,6 @@ from fastlift.tables.baseline import Baseline
 from fastlift.tables.columns import CHECK_COLUMNS
 from fastlift.tables.run import Run, check_key_names
 
-LEAST_OF_A_CLASS = 50
 _LEAST_ROWS, _LEAST_ROWS_PER_BAND = 50, 5
 _LEAST_VANISHED_ROWS = 20
 _MISSING_SCORES_JUMP = 0.05

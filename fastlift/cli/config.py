@@ -1,7 +1,6 @@
 """Merge a command's flags with its `--config` file."""
 
 import difflib
-import tomllib
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,8 @@ def with_config(command: str, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(path: str, flags: dict[str, Flag]) -> dict[str, Any]:
+    import tomllib
+
     try:
         table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

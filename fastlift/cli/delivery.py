@@ -18,7 +18,6 @@ from fastlift.report.view import View
 from fastlift.report.writers import markdown, terminal
 from fastlift.report.writers.files import SPEC_ROOM
 from fastlift.report.writers.fonts import font_warning
-from fastlift.selection.writing import write_csv
 from fastlift.storage import commit, formats
 from fastlift.stores.folders import Folder, open_folder
 from fastlift.text import printable
@@ -112,6 +111,8 @@ def _warn_of_fonts(result: Result, delivery: Delivery) -> None:
 
 
 def _as_csv(table: pl.DataFrame) -> str:
+    from fastlift.selection.writing import write_csv
+
     buffer = io.BytesIO()
     write_csv(iter([table]), buffer)
     return "\n".join(map(printable, buffer.getvalue().decode().rstrip("\n").split("\n")))

@@ -1,6 +1,5 @@
 """What to say first of a check: its leading failure, or what kept it from being judged."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -20,8 +19,7 @@ _MOST_NAMED = 5
 State = Literal["failed", "not_judged", "only_new_segments", "passed_on_drift", "passed_so_far", "passed"]
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(NamedTuple):
     state: State
     passes: int  # how many tests passed
     cause: str | None = None  # for which the pooled rows' `waiting` tests were not judged

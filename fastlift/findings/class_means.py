@@ -1,6 +1,5 @@
 """The leading model's figures over its classes. They describe, and take no side."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,7 @@ class ClassLift(NamedTuple):
     lift: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class ClassMeans:
+class ClassMeans(NamedTuple):
     classes: int  # that occur
     depth: float
     gain: Means

@@ -42,6 +42,7 @@ class Evidence:
         self.outcome = run.record.outcome
         self.has_outcomes = run.record.has_outcomes
         self.segment_count = run.groups - 1
+        self._summaries: dict[int, Row] = {}
         self._bins: dict[int, list[Row]] = {}
 
     @cached_property
@@ -84,7 +85,10 @@ class Evidence:
 
     def summary(self, series: int | None = None, group: int = POOLED) -> Row:
         """Here and below, the series is the leading one unless it is given."""
-        return self.run.numbered("summary").row(self._place(series, group), named=True)
+        place = self._place(series, group)
+        if place not in self._summaries:
+            self._summaries[place] = self.run.numbered("summary").row(place, named=True)
+        return self._summaries[place]
 
     def bins(self, series: int | None = None, group: int = POOLED, most: int | None = None) -> list[Row]:
         """A group's bins. Past `most`, evenly spaced ones, with the first and the last."""

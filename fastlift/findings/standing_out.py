@@ -1,6 +1,7 @@
 """Which segments lie above or below the others, beyond noise. Both kinds of verdict on segments use this test."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,7 @@ from fastlift.findings.finding import Verdict
 from fastlift.measures.statistics import critical_z
 
 
-@dataclass(frozen=True, eq=False)
-class Standing:
+class Standing(NamedTuple):
     """The segments are numbered from 0."""
 
     is_judged: Array  # per segment

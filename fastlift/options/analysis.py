@@ -14,7 +14,8 @@ ALL, LABELLED, CUTTING = "run check select", "run check", "run select"
 Texts = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+# These classes only gather the fields of `Options`, so start-up is spared making their methods.
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Columns(Group):
     score: Texts = option(
         ALL, MAIN, "COL", "Repeat to compare models. COL:low if a low score means positive.", texts, default=()
@@ -38,7 +39,7 @@ class _Columns(Group):
     amount: str | None = option(LABELLED, COLUMNS, "COL", "Also report the share of the positives' amount captured.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Cuts(Group):
     bins: int | None = option(
         CUTTING, CUTS, "N", "Equal-frequency bins. Default: 10.", values.whole_number, reused=False
@@ -57,7 +58,7 @@ class _Cuts(Group):
     ties: str = option(CUTTING, CUTS, "split|keep", "Split a tie at an edge (default), or not.", default="split")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Measures(Group):
     auc: bool = option("run", MEASURES, "", "Add AUC and Gini, or the Qini area.", switch, default=False)
     calibration: bool = option(
@@ -71,7 +72,7 @@ class _Measures(Group):
     base_rate: float | None = option("run", MEASURES, "P", "Reweight negatives to this pooled rate.", number)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Reading(Group):
     where: str | None = option(
         ALL, INPUT, "SQL", "Keep only the rows that match. Repeatable.", values.conditions, reused=False
@@ -97,7 +98,7 @@ class _Reading(Group):
     sheet: str | None = option(ALL, TEXT, "NAME", "The sheet of a workbook.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class _Naming(Group):
     names: Texts = option(
         "run check report trend",

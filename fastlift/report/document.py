@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from fastlift.measures.measure import Format
 
@@ -16,8 +16,7 @@ class Text:
     is_brief: bool = True  # a terminal or a chat message gets it too
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     header: str
     format: Format
     is_interval: bool = False  # its cells are pairs
@@ -42,8 +41,7 @@ class Table:
     name_by_segment: str = ""  # if a writer with no menu should give those rows a table of their own
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(NamedTuple):
     """A chart's main lines, for a writer that draws its own charts."""
 
     x: Field
@@ -62,8 +60,7 @@ class Figure:
     is_brief: Literal[False] = False
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     heading: str
     blocks: Sequence[Text | Table | Figure]
 
@@ -91,8 +88,7 @@ class Document:
         return [block for section in self.sections for block in section.blocks if isinstance(block, Table)]
 
 
-@dataclass(frozen=True)
-class Room:
+class Room(NamedTuple):
     """How much a writer can show."""
 
     bins: int

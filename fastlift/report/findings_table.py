@@ -19,6 +19,7 @@ from fastlift.findings.targeting import targeting
 from fastlift.findings.timeline import Timeline
 from fastlift.findings.trend import change
 from fastlift.observations import ScoreName
+from fastlift.report.document import Room
 from fastlift.report.notes import note_on
 from fastlift.report.sentences import say
 from fastlift.report.story import segments as segment_words
@@ -29,6 +30,7 @@ from fastlift.report.story.capture import capture_sentence
 from fastlift.report.story.profit import profit_paragraphs
 from fastlift.report.story.trend import change_sentence
 from fastlift.report.view import View
+from fastlift.tables.run import Run
 
 SCHEMA = pl.Schema(
     {
@@ -45,8 +47,9 @@ SCHEMA = pl.Schema(
 )
 
 
-def findings_of_run(view: View) -> pl.DataFrame:
+def findings_of_run(run: Run) -> pl.DataFrame:
     """The pooled rows' findings, then the segments'."""
+    view = View(run, Room(bins=0, segments=0))  # the room limits only tables and charts
     if not view.has_outcomes:
         return pl.DataFrame(schema=SCHEMA)
     rows = [_row(finding, view.record.series[finding.series].full_name, text) for finding, text in _pooled(view)]

@@ -6,7 +6,7 @@ Each is a literal inside `say`, `say_counted` or `template`, so that gettext's t
 """
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from string import Template
 
 from fastlift.text import quantity, quoted
@@ -14,7 +14,14 @@ from fastlift.text import quantity, quoted
 
 def say(text: str, /, **values: object) -> str:
     """Users' text goes in `values`, where a `$` is only a `$`."""
-    return Template(text).substitute(values)
+    return _as_format(text).format_map(values)
+
+
+@cache
+def _as_format(text: str) -> str:
+    """`str.format` fills a template several times as fast, and the charts' tooltips fill hundreds."""
+    escaped = Template(text.replace("{", "{{").replace("}", "}}"))
+    return escaped.substitute({name: "{" + name + "}" for name in escaped.get_identifiers()})
 
 
 def say_counted(of_one: str, of_many: str, count: float, /, **values: object) -> str:

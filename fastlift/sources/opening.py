@@ -13,11 +13,9 @@ from fastlift.observations import (
 )
 from fastlift.options import Options
 from fastlift.sources.delta import DeltaPart
-from fastlift.sources.excel import SheetReader
 from fastlift.sources.files import File
 from fastlift.sources.formats import format_of
 from fastlift.sources.frames import open_frame
-from fastlift.sources.json_lines import JsonLinesReader
 from fastlift.sources.listing import list_files
 from fastlift.sources.parquet import ParquetPart, estimate_rows, is_selection, open_parquet
 from fastlift.sources.partitions import Partitions
@@ -108,7 +106,7 @@ def _add_files(source: Source, found: list[tuple[File, str]], options: Options) 
 
 
 def _reader(file: File, kind: str, options: Options, earlier: Reader | None) -> Reader:
-    # These two are imported here, because a run on Parquet need not wait for pyarrow.
+    # The readers are imported here, because a run on Parquet need not wait for them, or for pyarrow.
     if kind == "CSV":
         from fastlift.sources.delimited import DelimitedReader
 
@@ -117,7 +115,13 @@ def _reader(file: File, kind: str, options: Options, earlier: Reader | None) -> 
         from fastlift.sources.arrow import IpcReader
 
         return IpcReader.of(file, options)
-    return SheetReader.of(file, options) if kind == "Excel" else JsonLinesReader.of(file, options)
+    if kind == "Excel":
+        from fastlift.sources.excel import SheetReader
+
+        return SheetReader.of(file, options)
+    from fastlift.sources.json_lines import JsonLinesReader
+
+    return JsonLinesReader.of(file, options)
 
 
 def _check_parts_belong(source: Source) -> None:

@@ -71,8 +71,8 @@ def test_every_observation_has_words():
     assert set(get_args(Observation)) == note_on.registry.keys() - {object}
 
 
-def test_a_users_dollar_sign_stays_text():
-    assert say("$name costs $cost", name="$cost", cost=3) == "$cost costs 3"
+def test_a_users_dollar_sign_or_brace_stays_text():
+    assert say("$name costs {$cost}", name="$cost {cost}", cost=3) == "$cost {cost} costs {3}"
 
 
 def test_a_missing_value_is_an_error():

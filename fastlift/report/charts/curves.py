@@ -230,7 +230,9 @@ class _Drawing:
         for chosen in self._cast.groups:
             tips: dict[float, dict[str, Any]] = {}
             for depth, name, text in (own for group in texts if self._is_shown(group, chosen) for own in texts[group]):
-                tips.setdefault(depth, {"Top": numbers.depth(depth)})[name] = text
+                if depth not in tips:
+                    tips[depth] = {"Top": numbers.depth(depth)}
+                tips[depth][name] = text
             marked, value, label = self._chart.marker(chosen)
             if marked is not None and value is not None:  # last, so that it is on top
                 name = self._name(self._cast.view.lead, chosen)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastlift.checks.judge import LEAST_OF_A_CLASS
+from fastlift.checks.conclusion import LEAST_OF_A_CLASS
 from fastlift.findings.check import OF_ALL_MODELS, causes_first, conclusion, unjudged_segments
 from fastlift.findings.evidence import Row
 from fastlift.measures.measure import Format

@@ -1,7 +1,6 @@
 """The one-page report, and its fragments for notebooks and other pages."""
 
 import base64
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,7 +11,7 @@ from fastlift.version import __version__
 
 ROOM = Room(bins=60, segments=1000, choices=150)
 FRAGMENT_ROOM = Room(bins=25, segments=40)
-NOTEBOOK_ROOM = replace(FRAGMENT_ROOM, choices=6)
+NOTEBOOK_ROOM = FRAGMENT_ROOM._replace(choices=6)
 
 
 def write(document: Document) -> str:

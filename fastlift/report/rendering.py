@@ -1,0 +1,38 @@
+"""A run in each form that `Result` offers. It is imported on first use, since many programs want only the tables."""
+
+from collections.abc import Collection
+from functools import partial
+
+from fastlift.report import charts
+from fastlift.report.building import document_of
+from fastlift.report.document import Spec
+from fastlift.report.story.check import check_headline
+from fastlift.report.view import View
+from fastlift.report.writers import html, terminal
+from fastlift.report.writers.files import SPEC_ROOM, render_files
+from fastlift.tables.run import Run
+
+
+def as_text(run: Run) -> str:
+    return terminal.write(document_of(run, terminal.ROOM))
+
+
+def as_fragment(run: Run) -> str:
+    return html.write_fragment(document_of(run, html.FRAGMENT_ROOM))
+
+
+def for_notebook(run: Run) -> str:
+    return html.write_fragment(document_of(run, html.NOTEBOOK_ROOM), pictures=2)
+
+
+def as_files(run: Run, kinds: Collection[str], title: str | None) -> dict[str, bytes]:
+    document = partial(document_of, run, title=title)
+    return render_files(kinds, document, lambda: charts.figures(View(run, SPEC_ROOM)).values())
+
+
+def chart_spec(run: Run, name: str) -> Spec:
+    return charts.figure(View(run, SPEC_ROOM), name).spec
+
+
+def check_verdict(run: Run) -> str:
+    return check_headline(View(run, terminal.ROOM))
