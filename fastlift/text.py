@@ -62,11 +62,6 @@ def first_line(error: BaseException | str) -> str:
     return printable(str(error).strip().partition("\n")[0].rstrip(". "))[:600]
 
 
-def joined(items: Sequence[str], most: int = 5) -> str:
-    """As in a sentence: "a, b and c"."""
-    return listed(items, most) if not 1 < len(items) <= most else f"{', '.join(items[:-1])} and {items[-1]}"
-
-
 def listed(items: Sequence[str], most: int = 5, total: int | None = None) -> str:
     shown, more = ", ".join(items[:most]), (total or len(items)) - most
     return f"{shown} and {more:,} more" if more > 0 else shown

@@ -11,10 +11,7 @@ from fastlift.errors import FastliftError
 from fastlift.findings.bin_order import bin_order
 from fastlift.measures.binned import OUTCOME_SQUARES
 from fastlift.measures.binning import Bands
-from fastlift.observations import (
-    LikeConfidence,
-    PerfectSeparation,
-)
+from fastlift.observations import LikeConfidence, PerfectSeparation
 from fastlift.options import flag_of
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES
@@ -96,11 +93,13 @@ def _require_something_to_rank(groups: Groups) -> None:
 
 def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
     """Some tools call their predicted class "label", and their confidence in it "score"."""
-    plan, kinds = found.groups.plan, {type(observation) for of_score in found.observations for observation in of_score}
+    plan = found.groups.plan
     options, label = plan.options, plan.labels.get("label")
-    is_suspect = (LikeConfidence in kinds and not (options.label and options.score)) or (
-        PerfectSeparation in kinds and not options.label
-    )
+    observed = {type(observation) for of_score in found.observations for observation in of_score}
+    is_like_confidence = LikeConfidence in observed
+    is_label_guessed = not options.label
+    is_either_guessed = is_label_guessed or not options.score
+    is_suspect = (is_like_confidence and is_either_guessed) or (PerfectSeparation in observed and is_label_guessed)
     if not label or not is_suspect or found.groups.census.counts["read"] < _LEAST_TELLING_ROWS:
         return
     classes = found.groups.census.classes["label"].rows.keys()
@@ -110,7 +109,7 @@ def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
         score = plan.scores[0].name
         sign = (
             "never falls below 0.5, like a confidence in the predicted class"
-            if LikeConfidence in kinds
+            if is_like_confidence
             else "separates its classes perfectly, as it would a predicted class"
         )
         raise FastliftError(

@@ -15,12 +15,7 @@ from fastlift.engines.inputs import Input, open_input
 from fastlift.engines.local import LocalEngine
 from fastlift.errors import FastliftError
 from fastlift.notes import Note
-from fastlift.observations import (
-    NoneSelected,
-    Observation,
-    PooledCutoffApplied,
-    PooledCutoffStandsIn,
-)
+from fastlift.observations import NoneSelected, Observation, PooledCutoffApplied, PooledCutoffStandsIn
 from fastlift.options import Location, Names, Options, Selection
 from fastlift.ranking.groups import Groups
 from fastlift.report.notes import as_notes

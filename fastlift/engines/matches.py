@@ -8,11 +8,7 @@ import polars as pl
 from fastlift import limits
 from fastlift.engines.engine import RESULT, Engine, Message
 from fastlift.errors import FastliftError
-from fastlift.observations import (
-    LoneOutcomes,
-    Observation,
-    SharedOutcomes,
-)
+from fastlift.observations import LoneOutcomes, Observation, SharedOutcomes
 from fastlift.rows import ids
 from fastlift.rows.joining import KEY, Join
 from fastlift.sources.source import regroup

@@ -7,9 +7,7 @@ import numpy as np
 
 from fastlift.arrays import Array, ratio
 from fastlift.measures.binning import BINS, HEADLINE, SIZE_SQUARES, Binning, Edges
-from fastlift.observations import (
-    ScoreName,
-)
+from fastlift.observations import ScoreName
 from fastlift.ranking.curve import Curve, Cuts
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES, ROWS, SIZE, SQUARES, Product, Sums

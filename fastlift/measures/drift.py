@@ -9,10 +9,7 @@ from fastlift.measures.binned import Binned
 from fastlift.measures.binning import BINS
 from fastlift.measures.measure import Column, Columns, Measure
 from fastlift.measures.status import score_range
-from fastlift.observations import (
-    CutoffsOutside,
-    Observation,
-)
+from fastlift.observations import CutoffsOutside, Observation
 from fastlift.options import Options
 
 _PSI_FLOOR = 0.0001

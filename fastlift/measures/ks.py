@@ -7,10 +7,7 @@ import numpy as np
 from fastlift.arrays import Array, ratio
 from fastlift.measures.binned import Binned
 from fastlift.measures.measure import Column, Columns, Measure
-from fastlift.observations import (
-    Observation,
-    PerfectSeparation,
-)
+from fastlift.observations import Observation, PerfectSeparation
 from fastlift.ranking.sums import ROWS, SIZE, Sums
 from fastlift.ranking.tally import POOLED
 

@@ -7,9 +7,7 @@ from typing import ClassVar, Literal
 from fastlift.arrays import Array
 from fastlift.factors import Factor
 from fastlift.measures.binned import Binned
-from fastlift.observations import (
-    Observation,
-)
+from fastlift.observations import Observation
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
 from fastlift.ranking.marks import Objective, Statistic

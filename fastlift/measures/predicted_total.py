@@ -7,10 +7,7 @@ import numpy as np
 from fastlift.measures.binned import Binned
 from fastlift.measures.bins import SCORE
 from fastlift.measures.measure import Columns, Measure
-from fastlift.observations import (
-    LikeTotal,
-    Observation,
-)
+from fastlift.observations import LikeTotal, Observation
 from fastlift.options import Options
 from fastlift.ranking.tally import POOLED
 
@@ -30,7 +27,10 @@ class PredictedTotal(Measure):
         exposure = gains["exposure"][POOLED]
         rows = gains["rows"][POOLED]
         is_top = np.arange(len(rows)) < len(rows) / 2
-        rises = exposure[is_top].sum() * rows[~is_top].sum() > _RISE * exposure[~is_top].sum() * rows[is_top].sum()
+        top_exposure, bottom_exposure = exposure[is_top].sum(), exposure[~is_top].sum()
+        top_rows, bottom_rows = rows[is_top].sum(), rows[~is_top].sum()
+        # Exposure per row, multiplied out because either half may have no rows.
+        rises = top_exposure * bottom_rows > _RISE * bottom_exposure * top_rows
         observed = model.totals.outcome[POOLED, 0]
         as_total = model.totals.total(SCORE)[POOLED, 0]
         as_rate = np.nansum(gains["score_mean"][POOLED] * exposure)

@@ -11,10 +11,7 @@ from fastlift.measures.binning import BINS, HEADLINE
 from fastlift.measures.bins import headline_columns
 from fastlift.measures.measure import Column, Columns, Compared, Difference, Measure, with_interval
 from fastlift.measures.statistics import Z, chi_squared_z, critical_z
-from fastlift.observations import (
-    NotRandomized,
-    Observation,
-)
+from fastlift.observations import NotRandomized, Observation
 from fastlift.ranking.placements import dot
 from fastlift.ranking.sums import OUTCOME, ROWS, SQUARES, Sums
 from fastlift.ranking.tally import POOLED

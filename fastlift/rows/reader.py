@@ -11,9 +11,7 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
-from fastlift.observations import (
-    WhyNoLabels,
-)
+from fastlift.observations import WhyNoLabels
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import LabelReader, Seen
 from fastlift.rows.numbers import as_floats

@@ -9,9 +9,7 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
-from fastlift.observations import (
-    ScoreName,
-)
+from fastlift.observations import ScoreName
 from fastlift.options import Options
 from fastlift.outcomes import Outcome
 from fastlift.rows.columns import Columns, find_name

@@ -7,10 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from fastlift.errors import FastliftError
-from fastlift.observations import (
-    PassedOver,
-    WiderPart,
-)
+from fastlift.observations import PassedOver, WiderPart
 from fastlift.options import Options
 from fastlift.sources.delta import DeltaPart
 from fastlift.sources.files import File

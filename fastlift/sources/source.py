@@ -10,9 +10,7 @@ import polars as pl
 
 from fastlift import limits
 from fastlift.errors import FastliftError, UnavailableError, source_changed
-from fastlift.observations import (
-    Observation,
-)
+from fastlift.observations import Observation
 from fastlift.sources.files import File
 from fastlift.text import first_line, quoted
 from fastlift.threads import in_parallel

@@ -9,11 +9,7 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
 from fastlift.measures.binning import Bands, depth_shares
-from fastlift.observations import (
-    Observation,
-    OtherWeights,
-    PooledBandsStandIn,
-)
+from fastlift.observations import Observation, OtherWeights, PooledBandsStandIn
 from fastlift.options import Depth, Options
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.tally import POOLED

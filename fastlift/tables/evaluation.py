@@ -15,9 +15,7 @@ from fastlift.measures import comparison, measures_for
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import Bands, Binning
 from fastlift.measures.measure import Columns, Compared, Measure
-from fastlift.observations import (
-    Observation,
-)
+from fastlift.observations import Observation
 from fastlift.options import Options
 from fastlift.ranking import Ranking, rank
 from fastlift.ranking.curve import Curve
