@@ -76,3 +76,10 @@ def test_baselines_that_cannot_serve():
         fastlift.check(NOW, baseline=unlabelled)
     with pytest.raises(FastliftError, match="measures uplift, which check cannot judge"):
         fastlift.check(NOW, baseline=fastlift.run(THEN.with_columns(arm=pl.col("id") % 2), treatment="arm"))
+
+
+def test_a_target_cannot_be_checked_as_a_label():
+    with pytest.raises(
+        FastliftError, match=r"has a target, not a label\. Use --target, or make a baseline with --label"
+    ):
+        fastlift.check(NOW, baseline=fastlift.run(THEN, target="label"), target="")

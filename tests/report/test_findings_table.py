@@ -133,3 +133,9 @@ def test_the_json_has_them(in_tmp):
     printed = [json.loads(cli(name, *words, "--format", "json").stdout)["findings"] for name, words in commands.items()]
     results = fastlift.load("days/1"), fastlift.load("days/2"), fastlift.trend("days")
     assert printed == [result.findings.to_dicts() for result in results]
+
+
+def test_a_check_that_waits_for_labels_does_not_word_its_lift():
+    late = NOW.with_columns(label=pl.when((LABEL == 1) | (ID % 2 == 0)).then(LABEL))
+    capture = fastlift.check(late, baseline=BASELINE).findings.filter(kind="capture")
+    assert capture.select("verdict", "text").rows() == [("not_judged", "The check could not judge lift.")]

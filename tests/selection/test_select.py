@@ -153,3 +153,22 @@ def test_a_formula_among_named_categories_stays_text(tmp_path):
         fastlift.select(rows, top="50%", out=tmp_path / f"{name}.csv")
     assert (tmp_path / "named.csv").read_text() == (tmp_path / "text.csv").read_text()
     assert "'=1+1" in (tmp_path / "named.csv").read_text()
+
+
+def test_a_baseline_of_classes_has_no_one_cutoff(rows):
+    baseline = fastlift.run(rows.with_columns(p0="score", p1="score"), score="p{class}", classes="0,1")
+    with pytest.raises(FastliftError, match="a cut-off per class"):
+        fastlift.select(rows, top="10%", cutoffs_from=baseline)
+
+
+def test_the_notes_of_a_selection(rows, tmp_path):
+    def notes(rows, **options):
+        return fastlift.select(rows, out=tmp_path / "top.csv", **options).notes
+
+    saved = {"top": "10%", "cutoffs_from": fastlift.run(rows, by="region")}
+    assert notes(rows, by="region", **saved) == []
+    assert notes(rows, **saved) == ["The baseline's pooled cut-off is applied. For each segment's own, add by=."]
+    assert notes(rows.with_columns(region=pl.lit("east")), by="region", **saved) == [
+        'The baseline\'s pooled cut-off stands in for 1 segment: "east".'
+    ]
+    assert notes(rows, cutoff=2)[0].startswith("No row is selected")
