@@ -27,7 +27,7 @@ from fastlift.observations import (
 from fastlift.options import CheckLimits, Location, Names, Options, flag_of
 from fastlift.outcomes import Outcome, outcome_of
 from fastlift.report.notes import as_notes
-from fastlift.rows.columns import Columns
+from fastlift.rows.columns import SourceColumns
 from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
 from fastlift.rows.plan import RowPlan
@@ -187,7 +187,7 @@ def _why_drift_needs_labels(baseline: Baseline) -> DriftNeedsLabels | None:
 
 
 def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
-    options, columns = rows.options, Columns(rows.source)
+    options, columns = rows.options, SourceColumns(rows.source)
     response = outcome_of(options).response
     name, flag = response.column or "", flag_of(response.role)
     if name == baseline.run.record.outcome.response.column and not columns.find(name, flag):

@@ -17,7 +17,7 @@ from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES
 from fastlift.ranking.tally import POOLED
 from fastlift.report.notes import as_notes
-from fastlift.rows.columns import Columns
+from fastlift.rows.columns import SourceColumns
 from fastlift.rows.labels import classes_in
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.opening import locations_of
@@ -103,7 +103,7 @@ def _refuse_contradicted_guess(rows: Input, found: Evaluation) -> None:
     if not label or not is_suspect or found.groups.census.counts["read"] < _LEAST_TELLING_ROWS:
         return
     classes = found.groups.census.classes["label"].rows.keys()
-    first = Columns(rows.source).first_rows()
+    first = SourceColumns(rows.source).first_rows()
     rivals = [own.name for own in first if own.name not in plan.columns and classes_in(own) == classes]
     if rivals:
         score = plan.scores[0].name

@@ -11,10 +11,10 @@ import polars as pl
 
 from fastlift.checks.conclusion import CheckOutcome, check_outcome
 from fastlift.errors import FastliftError
+from fastlift.filesystems.folders import Folder, open_folder
+from fastlift.filesystems.manifest import MANIFEST
 from fastlift.options import Delivery, Location, Names
-from fastlift.storage import commit, formats
-from fastlift.stores.folders import Folder, open_folder
-from fastlift.stores.manifest import MANIFEST
+from fastlift.saving import commit, formats
 from fastlift.tables.baseline import Baseline
 from fastlift.tables.run import Run
 from fastlift.text import free_name, quoted

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from fastlift.errors import FastliftError
+from fastlift.filesystems.folders import open_file
 from fastlift.options import Location, Options
 from fastlift.selection.writing import write_table
 from fastlift.sources.opening import open_source
-from fastlift.stores.folders import open_file
 from fastlift.text import quoted
 
 # Each region's share of the rows, how well the model ranks there, and its log-odds of a positive.

@@ -14,12 +14,14 @@ from fastlift.api.result import Result, open_baseline
 from fastlift.engines.inputs import Input, open_input
 from fastlift.engines.local import LocalEngine
 from fastlift.errors import FastliftError
+from fastlift.filesystems.folders import Folder, open_file, open_folder
+from fastlift.filesystems.manifest import MANIFEST, own_files
 from fastlift.notes import Note
 from fastlift.observations import NoneSelected, Observation, PooledCutoffApplied, PooledCutoffStandsIn
 from fastlift.options import Location, Names, Options, Selection
 from fastlift.ranking.groups import Groups
 from fastlift.report.notes import as_notes
-from fastlift.rows.columns import Columns
+from fastlift.rows.columns import SourceColumns
 from fastlift.rows.plan import RowPlan
 from fastlift.selection.cut import find_cuts
 from fastlift.selection.picker import Picker, with_rank_and_bin
@@ -28,8 +30,6 @@ from fastlift.selection.writing import table_format, write_table
 from fastlift.sources.listing import reaches
 from fastlift.sources.opening import locations_of
 from fastlift.sources.parquet import SELECTION_MARK
-from fastlift.stores.folders import Folder, open_file, open_folder
-from fastlift.stores.manifest import MANIFEST, own_files
 from fastlift.tables.baseline import Baseline
 from fastlift.tables.observing import of_rows, some_segments
 from fastlift.text import free_name, listed, quoted
@@ -135,7 +135,7 @@ def select(  # type: ignore[misc]
 def _select(
     rows: Input, selection: Selection, baseline: Baseline | None, target: tuple[Folder, str] | None
 ) -> "Written | pl.DataFrame | SparkFrame":
-    known, schema = Columns(rows.source), rows.source.schema
+    known, schema = SourceColumns(rows.source), rows.source.schema
     names = list(
         dict.fromkeys(known.require(name, "--columns") for name in known.split(selection.columns, "--columns"))
     ) or list(schema)

@@ -15,6 +15,9 @@ import polars as pl
 from fastlift.api.result import Result, results_folder
 from fastlift.checks.history import History, history_of
 from fastlift.errors import FastliftError
+from fastlift.filesystems.buckets import is_bucket_url, open_bucket
+from fastlift.filesystems.folders import Folder, open_folder
+from fastlift.filesystems.manifest import MANIFEST, parse_manifest
 from fastlift.findings.timeline import Timeline
 from fastlift.options import Delivery, Location, Names
 from fastlift.report.charts.trend import trend_figure
@@ -23,11 +26,8 @@ from fastlift.report.trend import trend_document
 from fastlift.report.trend_view import TrendView
 from fastlift.report.writers import html, terminal
 from fastlift.report.writers.files import render_files
+from fastlift.saving import commit, formats
 from fastlift.sources.listing import fixed_folder, reaches
-from fastlift.storage import commit, formats
-from fastlift.stores.buckets import is_bucket_url, open_bucket
-from fastlift.stores.folders import Folder, open_folder
-from fastlift.stores.manifest import MANIFEST, parse_manifest
 from fastlift.tables.run import Run
 from fastlift.text import quoted
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from fastlift.api.result import Result, results_folder
 from fastlift.cli.output import progress_bar, show, tell
+from fastlift.filesystems.folders import Folder, open_folder
 from fastlift.options import Delivery
 from fastlift.report.building import document_of
 from fastlift.report.document import Document, Room
@@ -18,8 +19,7 @@ from fastlift.report.view import View
 from fastlift.report.writers import markdown, terminal
 from fastlift.report.writers.files import SPEC_ROOM
 from fastlift.report.writers.fonts import font_warning
-from fastlift.storage import commit, formats
-from fastlift.stores.folders import Folder, open_folder
+from fastlift.saving import commit, formats
 from fastlift.text import printable
 
 

@@ -11,8 +11,8 @@ import polars as pl
 
 from fastlift import limits
 from fastlift.arrays import Array
+from fastlift.filesystems.folders import temporary_file, writing_temporary_files
 from fastlift.sources.source import regroup
-from fastlift.stores.folders import temporary_file, writing_temporary_files
 
 Item = Array | pl.DataFrame
 # The item itself; or its place in a file, and its type or its categorical columns.

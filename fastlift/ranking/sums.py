@@ -19,6 +19,11 @@ SIZE: Product = (*ROWS, "exposure")  # what depth is a share of
 OUTCOME: Product = (*ROWS, "outcome")  # the positives, or a target's total
 SQUARES: Product = (*ROWS, "weight")  # for variances: a row of weight w counts w squared
 
+# Every sum is kept for two sides of the rows. The outcome says what they are.
+NEGATIVES = CONTROL = 0
+POSITIVES = TREATED = 1
+SIDES = (0, 1)
+
 _SIDE_ONLY = np.array([0.0, 1.0])
 
 

@@ -21,7 +21,7 @@ Holds = Literal["numbers", "classes"]
 _LOOKED_AT, _FEW_CLASSES = 1000, 20
 
 
-class Columns:
+class SourceColumns:
     def __init__(self, source: Source) -> None:
         self.source, self.schema = source, source.schema
         self.names = [name for name in source.schema if not name.startswith(INTERNAL)]

@@ -12,7 +12,7 @@ from fastlift.errors import FastliftError
 from fastlift.options import Options, flag_of
 from fastlift.outcomes import outcome_of
 from fastlift.rows import ids
-from fastlift.rows.columns import INTERNAL, Columns, is_plain
+from fastlift.rows.columns import INTERNAL, SourceColumns, is_plain
 from fastlift.rows.labels import are_usual, classes_in
 from fastlift.sources.source import Part, Schema, Source, column, regroup
 from fastlift.text import counted, listed, one_of, quoted
@@ -40,7 +40,7 @@ class Join:
         """`may_rename`: the label is a baseline's, which today's outcomes need not share."""
         if not options.id:
             raise FastliftError("--outcomes needs the column that both tables share. Add --id COL")
-        sides = Columns(scores), Columns(outcomes)
+        sides = SourceColumns(scores), SourceColumns(outcomes)
         specs = sides[0].split(options.id, "--id")
         names = [[side.require(spec, "--id") for spec in specs] for side in sides]
         types = [[side.schema[name] for name in own] for side, own in zip(sides, names, strict=True)]
@@ -167,7 +167,7 @@ class _JoinedPart(Part):
         return (replace(self, scores=piece) for piece in self.scores.pieces())
 
 
-def _label(outcomes: Columns, id_names: list[str], options: Options) -> str:
+def _label(outcomes: SourceColumns, id_names: list[str], options: Options) -> str:
     if options.label:
         return EVENT if options.label == EVENT else outcomes.require(options.label, "--label", "classes")
     if found := outcomes.find_usual("--label"):

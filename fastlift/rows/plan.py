@@ -12,7 +12,7 @@ from fastlift.errors import FastliftError
 from fastlift.factors import ROW_SIZES, Factor
 from fastlift.options import Options, flag_of
 from fastlift.outcomes import ClassColumn, outcome_of
-from fastlift.rows.columns import Columns, is_plain
+from fastlift.rows.columns import SourceColumns, is_plain
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import Label, canonical
 from fastlift.rows.numbers import decimal_marks, is_text, refuse_unclear_dots, to_numbers
@@ -69,7 +69,7 @@ class RowPlan:
             has_outcomes: Without, the outcome's columns are not read, and every row is taken for a negative.
             is_proven: The classes that the options name occurred in a baseline, so today may lack them.
         """
-        columns = Columns(source)
+        columns = SourceColumns(source)
         self.options, self.has_outcomes = options, has_outcomes
         self.outcome = outcome_of(options)
         self.scores = resolve_scores(options, self.outcome, columns)
@@ -178,7 +178,7 @@ class RowPlan:
         return models
 
 
-def _resolve_label(columns: Columns, declared: ClassColumn, is_proven: bool) -> Label:
+def _resolve_label(columns: SourceColumns, declared: ClassColumn, is_proven: bool) -> Label:
     flag = flag_of(declared.role)
     name = (
         columns.require(declared.column, flag, "classes") if declared.column else columns.require_usual(flag, "classes")

@@ -12,7 +12,7 @@ from fastlift.errors import FastliftError
 from fastlift.observations import ScoreName
 from fastlift.options import Options
 from fastlift.outcomes import Outcome
-from fastlift.rows.columns import Columns, find_name
+from fastlift.rows.columns import SourceColumns, find_name
 from fastlift.rows.labels import USUAL_POSITIVES, canonical
 from fastlift.rows.numbers import is_text
 from fastlift.sources.source import column
@@ -56,7 +56,7 @@ class Score:
         return f"{self.name}:low" if self.low and not self.name.endswith(":low") else self.name
 
 
-def resolve_scores(options: Options, outcome: Outcome, columns: Columns) -> list[Score]:
+def resolve_scores(options: Options, outcome: Outcome, columns: SourceColumns) -> list[Score]:
     """One per model and, with `--classes`, per class."""
     specs = options.score or (columns.require_usual("--score", "numbers"),)
     models = [_resolve(spec, columns, outcome.classes, options.positive) for spec in specs]
@@ -67,7 +67,7 @@ def resolve_scores(options: Options, outcome: Outcome, columns: Columns) -> list
     return [score for own in models for score in own]
 
 
-def _resolve(spec: str, columns: Columns, classes: tuple[str, ...], positive: tuple[str, ...]) -> list[Score]:
+def _resolve(spec: str, columns: SourceColumns, classes: tuple[str, ...], positive: tuple[str, ...]) -> list[Score]:
     low = False
     if not columns.find(spec, "--score") and (match := re.fullmatch("(.+):(low|high)", spec, re.I)):
         spec, low = match[1], match[2].lower() == "low"
@@ -82,7 +82,7 @@ def _resolve(spec: str, columns: Columns, classes: tuple[str, ...], positive: tu
     return [replace(score, low=low) for score in scores]
 
 
-def _per_class(spec: str, columns: Columns, classes: tuple[str, ...]) -> list[Score]:
+def _per_class(spec: str, columns: SourceColumns, classes: tuple[str, ...]) -> list[Score]:
     if _CLASS in spec:
         return [replace(_locate(spec.replace(_CLASS, name), columns), name=spec, class_name=name) for name in classes]
     score = _locate(spec, columns)
@@ -102,7 +102,7 @@ def _per_class(spec: str, columns: Columns, classes: tuple[str, ...]) -> list[Sc
     return [replace(_element(score, key, columns), class_name=name) for key, name in zip(keys, classes, strict=True)]
 
 
-def _locate(spec: str, columns: Columns) -> Score:
+def _locate(spec: str, columns: SourceColumns) -> Score:
     match = re.fullmatch(r"(.+)\[([^\[]*)\]", spec) or re.fullmatch(r"(.+)\.([^.]+)", spec)
     if match and not columns.find(spec, "--score"):
         roots = (columns.find(spec[: end.start()], "--score") for end in re.finditer(r"[.\[]", spec))
@@ -111,7 +111,7 @@ def _locate(spec: str, columns: Columns) -> Score:
     return _whole_column(columns.require(spec, "--score", "numbers"), columns)
 
 
-def _whole_column(name: str, columns: Columns) -> Score:
+def _whole_column(name: str, columns: SourceColumns) -> Score:
     """A vector that was saved as text, such as "[0.1, 0.9]", becomes a list again."""
     score = Score(name, name, column(name), columns.schema[name])
     if score.dtype != pl.String:
@@ -122,7 +122,7 @@ def _whole_column(name: str, columns: Columns) -> Score:
     return _with_values(score, score.values.str.extract_all(r"[^\[\],\s]+"), columns)
 
 
-def _element(outer: Score, key: str, columns: Columns) -> Score:
+def _element(outer: Score, key: str, columns: SourceColumns) -> Score:
     dtype: Any = outer.dtype
     values = outer.values.arr.to_list() if isinstance(dtype, pl.Array) else outer.values
     if fields := _label_and_probability(dtype):
@@ -140,7 +140,7 @@ def _element(outer: Score, key: str, columns: Columns) -> Score:
     return _with_values(outer, values, columns)
 
 
-def _unasked_element(score: Score, columns: Columns, positive: tuple[str, ...]) -> Score:
+def _unasked_element(score: Score, columns: SourceColumns, positive: tuple[str, ...]) -> Score:
     wanted = {canonical(value) for value in positive}
     if fields := _label_and_probability(score.dtype):
         return _with_values(score, _by_label(score, fields, wanted or USUAL_POSITIVES, columns), columns)
@@ -171,12 +171,12 @@ def _is_vector(dtype: pl.DataType) -> bool:
     return _is_spark_vector(dtype) or (isinstance(dtype, pl.List | pl.Array) and not _label_and_probability(dtype))
 
 
-def _with_values(score: Score, values: pl.Expr, columns: Columns) -> Score:
+def _with_values(score: Score, values: pl.Expr, columns: SourceColumns) -> Score:
     empty = pl.LazyFrame(schema={score.column: columns.schema[score.column]})
     return replace(score, values=values, dtype=empty.select(values).collect_schema().dtypes()[0])
 
 
-def _lengths(score: Score, columns: Columns) -> set[int]:
+def _lengths(score: Score, columns: SourceColumns) -> set[int]:
     if _is_spark_vector(score.dtype):
         length = pl.coalesce(score.values.struct["size"], score.values.struct["values"].list.len())
     else:
@@ -208,7 +208,7 @@ def _label_and_probability(dtype: pl.DataType) -> tuple[str, str] | None:
     return None
 
 
-def _by_label(score: Score, fields: tuple[str, str], wanted: set[str], columns: Columns) -> pl.Expr:
+def _by_label(score: Score, fields: tuple[str, str], wanted: set[str], columns: SourceColumns) -> pl.Expr:
     label, probability = (pl.element().struct[name] for name in fields)
     head = columns.source.head([score.column]).select(score.values.list.eval(label)).to_series()
     labels = sorted({value for values in head.drop_nulls().head(1000) for value in values if value is not None})

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastlift.errors import FastliftError
-from fastlift.rows.columns import Columns, is_plain
+from fastlift.rows.columns import SourceColumns, is_plain
 from fastlift.rows.dates import date_text, in_zone, to_dates
 from fastlift.rows.numbers import is_text
 from fastlift.sources.source import column
@@ -64,7 +64,7 @@ class Key:
         return codes.replace_strict(days.to_physical(), starts, return_dtype=pl.Date)
 
 
-def resolve_keys(specs: tuple[str, ...], columns: Columns, time_zone: str | None) -> list[Key]:
+def resolve_keys(specs: tuple[str, ...], columns: SourceColumns, time_zone: str | None) -> list[Key]:
     keys: dict[str, Key] = {}
     for spec in columns.split(specs, "--by"):
         period = None

@@ -6,7 +6,7 @@ import polars as pl
 
 from fastlift.errors import FastliftError
 from fastlift.options import Options
-from fastlift.rows.columns import Columns
+from fastlift.rows.columns import SourceColumns
 from fastlift.rows.dates import in_zone, moments, to_dates
 from fastlift.rows.numbers import decimal_marks, number_text
 from fastlift.sources.source import column
@@ -17,7 +17,7 @@ _YEAR_FIRST = r"^\d{4}[-/.]\d\d?[-/.]\d\d?([T ]|$)"
 
 
 class Where:
-    def __init__(self, columns: Columns, options: Options) -> None:
+    def __init__(self, columns: SourceColumns, options: Options) -> None:
         self._sql, self._options = options.where or "", options
         # Polars refuses aggregates itself, but not windows, which Spark's tasks would each work out alone.
         if re.search(r"\)\s*over\s*\(", self._sql, re.IGNORECASE):

@@ -9,8 +9,8 @@ from polars.io.plugins import register_io_source
 
 from fastlift import limits
 from fastlift.errors import FastliftError
+from fastlift.filesystems.folders import Folder
 from fastlift.rows.numbers import is_text
-from fastlift.stores.folders import Folder
 from fastlift.text import quoted
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from fastlift.errors import FastliftError, import_extra
+from fastlift.filesystems.buckets import is_bucket_url, open_bucket
 from fastlift.sources.source import Part
-from fastlift.stores.buckets import is_bucket_url, open_bucket
 from fastlift.text import first_line, quoted
 
 _READABLE_FEATURES = {"deletionVectors", "timestampNtz"}

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import IO, Any, Self, cast
 
 from fastlift.errors import UnavailableError
-from fastlift.stores.buckets import Entry, open_bucket
-from fastlift.stores.folders import temporary_file, writing_temporary_files
+from fastlift.filesystems.buckets import Entry, open_bucket
+from fastlift.filesystems.folders import temporary_file, writing_temporary_files
 from fastlift.text import quoted, redact
 
 _TRY_AGAIN = (408, 429)

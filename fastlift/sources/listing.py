@@ -11,11 +11,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from fastlift.errors import FastliftError
+from fastlift.filesystems.buckets import is_bucket_url, open_bucket
+from fastlift.filesystems.folders import LocalFolder
+from fastlift.filesystems.manifest import MANIFEST, own_files
 from fastlift.sources.files import File
 from fastlift.sources.table_formats import logs_above, refuse_table_files, uncommitted_parts
-from fastlift.stores.buckets import is_bucket_url, open_bucket
-from fastlift.stores.folders import LocalFolder
-from fastlift.stores.manifest import MANIFEST, own_files
 from fastlift.text import quoted
 
 _WILDCARD = re.compile(r"[*?\[]")

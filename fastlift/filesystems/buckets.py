@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import IO, Any
 
 from fastlift.errors import FastliftError, UnavailableError, import_extra, source_changed
-from fastlift.stores import clouds
+from fastlift.filesystems import clouds
 from fastlift.text import first_line, quoted
 
 # Each scheme's usual spelling, and the extra that it needs.

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO
 
 from fastlift.errors import FastliftError, writing_in
+from fastlift.filesystems.buckets import is_bucket_url, open_bucket
 from fastlift.options import Location
-from fastlift.stores.buckets import is_bucket_url, open_bucket
 from fastlift.text import quoted, redact
 
 HIDDEN = ".fastlift-"  # starts the name of everything temporary

@@ -16,8 +16,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from fastlift.errors import FastliftError, UnavailableError
-from fastlift.stores.folders import HIDDEN, Folder
-from fastlift.stores.manifest import MANIFEST, Manifest, digest, listed_files, parse_manifest
+from fastlift.filesystems.folders import HIDDEN, Folder
+from fastlift.filesystems.manifest import MANIFEST, Manifest, digest, listed_files, parse_manifest
 from fastlift.tables.run import TABLES
 from fastlift.text import quoted
 

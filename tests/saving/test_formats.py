@@ -8,7 +8,7 @@ import pytest
 
 import fastlift
 from fastlift import FastliftError
-from fastlift.storage.formats import FORMAT_VERSION
+from fastlift.saving.formats import FORMAT_VERSION
 from tests.helpers import assert_same, cli, scored_rows
 
 OLD, NEW = fastlift.run(scored_rows(300), by="region"), fastlift.run(scored_rows(400), bins=4)

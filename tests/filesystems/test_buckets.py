@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import fastlift
-from fastlift.stores.buckets import Bucket
+from fastlift.filesystems.buckets import Bucket
 from tests import servers
 from tests.helpers import assert_same, cli, scored_rows
 

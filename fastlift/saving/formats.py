@@ -8,12 +8,12 @@ from typing import Any
 import polars as pl
 
 from fastlift.errors import FastliftError
+from fastlift.filesystems.folders import Folder
+from fastlift.filesystems.manifest import MANIFEST, Manifest
 from fastlift.notes import Note
 from fastlift.options import CheckLimits, Options, flags_of
 from fastlift.rows.labels import canonical
-from fastlift.storage.commit import Saved, read_results
-from fastlift.stores.folders import Folder
-from fastlift.stores.manifest import MANIFEST, Manifest
+from fastlift.saving.commit import Saved, read_results
 from fastlift.tables.record import Check, Classes, Record, SegmentColumn, Series
 from fastlift.tables.run import TABLES, Run
 from fastlift.text import quoted

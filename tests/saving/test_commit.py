@@ -10,16 +10,16 @@ import pytest
 
 import fastlift
 from fastlift import FastliftError
-from fastlift.storage.commit import write_results
-from fastlift.storage.formats import manifest_of
-from fastlift.stores.folders import open_folder
+from fastlift.filesystems.folders import open_folder
+from fastlift.saving.commit import write_results
+from fastlift.saving.formats import manifest_of
 from tests.helpers import FASTLIFT, assert_same, scored_rows
 
 OLD, NEW = fastlift.run(scored_rows(300), by="region"), fastlift.run(scored_rows(400), bins=4)
 INTERRUPTED_SAVES = """
 import itertools, os, shutil, sys, fastlift
-from fastlift.storage.commit import read_results, write_results
-from fastlift.stores.folders import open_folder
+from fastlift.saving.commit import read_results, write_results
+from fastlift.filesystems.folders import open_folder
 new = read_results(open_folder("new"), os.listdir("new"))
 sent = int(sys.argv[1])
 for step in itertools.count():
