@@ -48,3 +48,9 @@ def cli(*arguments, code=0, **settings):
 
 def pooled(result):
     return result.summary.row(0, named=True)
+
+
+def evaluated(formula, *columns):
+    """What a function of Polars expressions gives for some lists of numbers."""
+    frame = pl.DataFrame({str(number): values for number, values in enumerate(columns)}, strict=False).cast(pl.Float64)
+    return frame.select(formula(*map(pl.col, frame.columns))).to_series().to_list()

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from fastlift.api.columns import with_source
-from fastlift.api.evaluating import Evaluated, evaluate_rows
+from fastlift.api.evaluating import Evaluated, evaluate_rows, outcomes_argument
 from fastlift.api.result import Result, open_baseline
 from fastlift.checks.arrival import COMPLETE
+from fastlift.checks.drift import with_drift_of
 from fastlift.checks.judge import judge
 from fastlift.engines.inputs import Input, open_input
 from fastlift.errors import FastliftError
@@ -33,7 +33,7 @@ from fastlift.rows.labels import canonical
 from fastlift.rows.plan import RowPlan
 from fastlift.rows.reader import NoOutcomesError
 from fastlift.tables.baseline import Baseline
-from fastlift.tables.record import Check
+from fastlift.tables.record import Check, Record
 from fastlift.tables.run import Run
 from fastlift.text import one_of, percent, quoted
 
@@ -106,27 +106,42 @@ def check(
         'failed'
     """
     keywords = with_source(dict(locals()))
-    limits, (earlier, location) = CheckLimits.parse(keywords), open_baseline(baseline, is_for_check=True)
+    limits = CheckLimits.parse(keywords)
+    earlier, location = open_baseline(baseline, is_for_check=True)
     _require_usable(earlier, limits)
-    given = {name: flag for name, flag in Options.flags().items() if keywords.get(name) is not None}
-    options = Options.parse(
-        _reused(earlier, has_outcomes=outcomes is not None) | {name: keywords[name] for name in given}
-    )
-    options = replace(options, cutoffs_from=earlier.name)
+
+    given = {name: keywords[name] for name in Options.flags() if keywords.get(name) is not None}
+    reused = _reused_options(earlier, joins_outcomes=outcomes is not None)
+    options = replace(Options.parse(reused | given), cutoffs_from=earlier.name)
     _require_same_response(outcome_of(options), earlier.run.record.outcome)
+
     with open_input(keywords["source"], options, outcomes, spark, may_rename=label is None) as rows:
-        today, scored, observations = _evaluate_available(rows, earlier, limits, keywords)
+        today, every_row, observations = _evaluate_available(rows, earlier, limits, keywords)
     if earlier.options.where and not where:
         observations.append(BaselineFiltered(earlier.options.where))
     if options.base_rate and limits.max_rate_change is None:
         observations.append(RateWasSet())
-    run, record = today.run, today.run.record
-    arguments = {"baseline": earlier.name, **limits.changed(), **{name: getattr(options, name) for name in given}}
-    arguments |= {"outcomes": record.outcome_sources} if record.outcome_sources else {}
+
+    record = today.run.record
+    arguments = {
+        "baseline": earlier.name,
+        **limits.changed(),
+        **{name: getattr(options, name) for name in given},
+        **outcomes_argument(record.outcome_sources),
+    }
     notes = (*as_notes(observations, record.outcome), *record.notes)
     record = replace(record, arguments=arguments, check=Check(earlier.name, limits), notes=notes)
-    checks = judge(run, scored, today.groups, earlier, limits)
-    return Result.of(replace(_with_drift_of(scored or run, run), record=record, checks=checks), location)
+    checks = judge(today.run, every_row, today.groups, earlier, limits)
+    run = with_drift_of(every_row or today.run, today.run)
+    return Result.of(replace(run, record=record, checks=checks), location)
+
+
+class _Available(NamedTuple):
+    """What today's rows allow to be evaluated."""
+
+    today: Evaluated  # the run to report
+    every_row: Run | None  # the run that drift is judged on, if there can be one
+    observations: list[Observation]
 
 
 def _require_same_response(today: Outcome, earlier: Outcome) -> None:
@@ -137,20 +152,15 @@ def _require_same_response(today: Outcome, earlier: Outcome) -> None:
         )
 
 
-def _reused(baseline: Baseline, *, has_outcomes: bool) -> dict[str, Any]:
-    joining = () if has_outcomes else ("id", "unmatched", "repeated_ids")
+def _reused_options(baseline: Baseline, *, joins_outcomes: bool) -> dict[str, Any]:
+    unwanted = () if joins_outcomes else ("id", "unmatched", "repeated_ids")
     flags = Options.flags()
-    return {
-        name: value
-        for name, value in baseline.options.changed().items()
-        if flags[name].is_reused and name not in joining
-    }
+    saved = baseline.options.changed()
+    return {name: value for name, value in saved.items() if flags[name].is_reused and name not in unwanted}
 
 
-def _evaluate_available(
-    rows: Input, baseline: Baseline, limits: CheckLimits, keywords: dict[str, Any]
-) -> tuple[Evaluated, Run | None, list[Observation]]:
-    """The run to report, the run that drift is judged on if there can be one, and observations on both."""
+def _evaluate_available(rows: Input, baseline: Baseline, limits: CheckLimits, keywords: dict[str, Any]) -> _Available:
+    """Evaluate the labelled rows. If some rows lack a label, scan them all again for their scores alone."""
     obstacle = _why_drift_needs_labels(baseline)
 
     def without_labels() -> Evaluated:
@@ -159,26 +169,28 @@ def _evaluate_available(
         return evaluate_rows(rows, plan, baseline, keywords)
 
     if limits.drift_only:
-        return (found := without_labels()), found.run, []
+        unlabelled = without_labels()
+        return _Available(unlabelled, unlabelled.run, [])
     try:
         today = evaluate_rows(rows, _labelled_plan(rows, baseline), baseline, keywords)
     except NoOutcomesError as error:
         unlabelled = without_labels()
-        return unlabelled, None if obstacle else unlabelled.run, [NoLabels(error.why, obstacle)]
-    record = today.run.record
+        return _Available(unlabelled, None if obstacle else unlabelled.run, [NoLabels(error.why, obstacle)])
+
     _refuse_recoded_labels(today, baseline)
+    record = today.run.record
     if not record.rows["without_label"]:
-        return today, today.run, []
-    if obstacle:
-        is_fair = (
-            record.labelled_share >= COMPLETE * baseline.run.record.labelled_share or today.groups.negative_weight != 1
-        )
-        return today, today.run if is_fair else None, []
+        return _Available(today, today.run, [])
+    if obstacle:  # the labelled rows can stand in, if they were chosen or weighted as the baseline's were
+        is_as_complete = record.labelled_share >= COMPLETE * baseline.run.record.labelled_share
+        is_reweighted = today.groups.negative_weight != 1
+        return _Available(today, today.run if is_as_complete or is_reweighted else None, [])
     is_pending = record.labelled_share < COMPLETE
-    return today, without_labels().run, [PartlyLabelled(record.labelled_share, is_pending)]
+    return _Available(today, without_labels().run, [PartlyLabelled(record.labelled_share, is_pending)])
 
 
 def _why_drift_needs_labels(baseline: Baseline) -> DriftNeedsLabels | None:
+    """Why the baseline's scores cannot be compared with those of all of today's rows, if they cannot."""
     is_reweighted = bool(baseline.options.base_rate)
     share = baseline.run.record.labelled_share
     if is_reweighted or share < _LEAST_LABELLED_BASELINE:
@@ -187,9 +199,11 @@ def _why_drift_needs_labels(baseline: Baseline) -> DriftNeedsLabels | None:
 
 
 def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
-    options, columns = rows.options, SourceColumns(rows.source)
+    options = rows.options
+    columns = SourceColumns(rows.source)
     response = outcome_of(options).response
-    name, flag = response.column or "", flag_of(response.role)
+    name = response.column or ""
+    flag = flag_of(response.role)
     if name == baseline.run.record.outcome.response.column and not columns.find(name, flag):
         if response.is_yes_or_no and (other := columns.find_usual(flag)):
             raise FastliftError(
@@ -201,10 +215,14 @@ def _labelled_plan(rows: Input, baseline: Baseline) -> RowPlan:
 
 
 def _refuse_recoded_labels(today: Evaluated, baseline: Baseline) -> None:
-    seen, known = today.groups.census.classes["label"], baseline.run.record.label
-    if "label" not in today.groups.plan.labels or seen.rows.keys() & today.groups.plan.labels["label"].wanted:
+    """A day without positives may be real. With a value that the baseline never saw, it is more likely a recoding."""
+    label = today.groups.plan.labels.get("label")
+    seen = today.groups.census.classes["label"]
+    if label is None or seen.rows.keys() & label.wanted:
         return
-    unseen = [name for name in seen.largest_first if name not in map(canonical, known.others)]
+    known = baseline.run.record.label
+    known_others = set(map(canonical, known.others))
+    unseen = [name for name in seen.largest_first if name not in known_others]
     if len(unseen) > known.rare_others and today.run.record.options.label != EVENT:
         raise FastliftError(
             f"No row is positive, and the labels hold {quoted(seen.spelling[unseen[0]])}, "
@@ -213,15 +231,9 @@ def _refuse_recoded_labels(today: Evaluated, baseline: Baseline) -> None:
         )
 
 
-def _with_drift_of(scored: Run, today: Run) -> Run:
-    """Drift is that of every scored row, labelled or not. Both runs were just made, so their rows are in one order."""
-    shares = np.diff(scored.gains["depth"].to_numpy().reshape(-1, scored.bins), prepend=0).ravel()
-    gains = today.gains.with_columns(scored.gains["psi"], scored_share=pl.Series(shares, nan_to_null=True))
-    return replace(today, gains=gains, summary=today.summary.with_columns(scored.summary["psi"]))
-
-
 def _require_usable(baseline: Baseline, limits: CheckLimits) -> None:
-    run, record, name = baseline.run, baseline.run.record, quoted(baseline.name)
+    record = baseline.run.record
+    name = quoted(baseline.name)
     if not record.outcome.can_be_checked:
         raise FastliftError(
             f"The baseline {name} measures {record.outcome.description}, which check cannot judge. "
@@ -235,21 +247,20 @@ def _require_usable(baseline: Baseline, limits: CheckLimits) -> None:
             f"The baseline {name} {cause}, so --drift-only cannot compare all rows with it. "
             "Make one without --base-rate, from rows that all have labels"
         )
-    by = tuple(
-        spec
-        for spec, keys in zip(record.options.by, run.segments, strict=True)
-        if keys.dtype not in (pl.Date, pl.Datetime)
-    )
-    if by != record.options.by:
+
+    columns = zip(record.options.by, baseline.run.segments, strict=True)
+    by_without_dates = tuple(spec for spec, keys in columns if keys.dtype not in (pl.Date, pl.Datetime))
+    if by_without_dates != record.options.by:
         cause = "is segmented by date, and today's dates would all be new segments"
     elif not record.has_outcomes:
         cause = "has no labels"
     else:
         return
-    arguments = replace(record.options, by=by, cutoffs_from=None).changed() | (
-        {"outcomes": record.outcome_sources} if record.outcome_sources else {}
-    )
-    command = replace(record, arguments=arguments, check=None).command() + (
-        " --out DIR" if record.from_files else ".save(DIR)"
-    )
-    raise FastliftError(f"The baseline {name} {cause}. Rebuild it with: {command}")
+    raise FastliftError(f"The baseline {name} {cause}. Rebuild it with: {_rebuilding(record, by_without_dates)}")
+
+
+def _rebuilding(record: Record, by: tuple[str, ...]) -> str:
+    """The command that would make and save a baseline like this one, with other segments."""
+    arguments = replace(record.options, by=by, cutoffs_from=None).changed() | outcomes_argument(record.outcome_sources)
+    command = replace(record, arguments=arguments, check=None).command()
+    return f"{command} --out DIR" if record.from_files else f"{command}.save(DIR)"

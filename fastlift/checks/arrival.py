@@ -1,58 +1,86 @@
-"""How far today's labels have arrived, and so what can be judged on them."""
+"""How far today's labels have arrived, and so what can be judged on them.
 
-from dataclasses import dataclass
-from typing import Self
+Positives often come first. That moves lift and the base rate, but not KS or Gini, which compare the classes however
+many rows of each there are. If the score decides which rows have a label, that moves everything.
+"""
 
-import numpy as np
+import polars as pl
 
-from fastlift.arrays import Array, ratio
-from fastlift.checks.sample import Sample
-from fastlift.checks.significance import drift_z
-from fastlift.measures.drift import psi_terms
+from fastlift.checks.lineup import IS_POOLED, Runs, now, of_pooled, scored, scored_bins
+from fastlift.checks.significance import drift_p_values
+from fastlift.measures.drift import psi_term
+from fastlift.measures.formulas import Formulas, ratio
 from fastlift.ranking.tally import POOLED
 
 COMPLETE = 0.95  # of the baseline's share of labelled rows
-_UNEVEN_PSI, _UNEVEN_Z = 0.1, 4
+_UNEVEN_PSI = 0.1
+_UNEVEN_P = 3.2e-5  # four standard errors, one-sided
+
+IS_PENDING = pl.col("is_pending")  # the group has clearly fewer of its labels than the baseline had
+_IS_UNEVEN = pl.col("is_uneven")  # which rows have a label depends on their score
 
 
-@dataclass(frozen=True)
-class Arrival:
-    """Positives often come first. That moves lift and the base rate, but not KS or Gini."""
+def with_arrival(lineup: pl.DataFrame, runs: Runs) -> pl.DataFrame:
+    """The lineup, with the columns behind `IS_PENDING` and `label_obstacles`."""
+    usual_share = runs.baseline.record.labelled_share
+    is_pending = pl.lit(runs.today.record.labelled_share < COMPLETE * usual_share)
+    if runs.has_unlabelled_rows and usual_share > COMPLETE:  # then one segment can be late on its own
+        labelled_share = ratio(now("rows"), scored("rows")).fill_null(0)
+        is_pending |= labelled_share < COMPLETE * usual_share
+    lineup = lineup.with_columns(is_pending=is_pending)
 
-    has_labels: bool
-    is_pending: Array  # per group
-    has_more: bool  # than the baseline had, whose base rate may then be the biased one
-    is_uneven: bool  # which rows have a label depends on their score, which moves everything
-
-    @classmethod
-    def of(cls, now: Sample, scored: Sample, then: Sample) -> Self:
-        today, usual = now.run.record.labelled_share, then.run.record.labelled_share
-        shares = np.full(len(now.groups), today)
-        if scored.run is not now.run and usual > COMPLETE:
-            shares = np.where(np.nan_to_num(ratio(now["rows"], scored["rows"])) < COMPLETE * usual, 0, shares)
-        is_pending = shares < COMPLETE * usual
-        is_uneven = bool(is_pending[POOLED]) and scored.run is not now.run and _is_uneven(now, scored)
-        return cls(now.run.record.has_outcomes, is_pending, usual < COMPLETE * today, is_uneven)
-
-    def obstacle(self, *, needs_all: bool) -> Array:
-        """Per group, why a test cannot be judged, or nothing."""
-        causes = {
-            "no_labels": np.full(len(self.is_pending), not self.has_labels),
-            "labels_pending": self.is_pending & needs_all,
-            "labels_uneven": np.full(len(self.is_pending), self.is_uneven),
-        }
-        return np.select(list(causes.values()), list(causes), "")
+    is_uneven = pl.lit(False)
+    if runs.has_unlabelled_rows and runs.today.record.outcome.has_negatives:
+        is_uneven = pl.col("series").is_in(_uneven_series(lineup, runs)) & of_pooled(IS_PENDING)
+    return lineup.with_columns(is_uneven=is_uneven)
 
 
-def _is_uneven(now: Sample, scored: Sample) -> bool:
-    """If arrival depends on the class alone, all rows' scores are some mix of the two labelled classes'."""
-    if not now.has_classes:
-        return False
-    rows, positives, everyone = now.bins("rows")[POOLED], now.bins("positives")[POOLED], scored.bins("rows")[POOLED]
-    first, second, everyone = (ratio(own, own.sum()) for own in (positives, np.maximum(rows - positives, 0), everyone))
-    if np.isnan(first + second).any():
-        return False
-    gap = first - second
-    mix = second + gap * np.clip(np.nan_to_num(ratio((everyone - second) @ gap, gap @ gap)), 0, 1)
-    z = drift_z(mix[None], now.effective_negatives[:1], everyone[None], scored.effective("rows")[:1])
-    return bool(psi_terms(mix, everyone).sum() > _UNEVEN_PSI and z[0] > _UNEVEN_Z)
+def label_obstacles(runs: Runs, *, needs_all_labels: bool) -> Formulas:
+    """The reasons why today's labels may not let a test be judged, each with where it holds."""
+    return {
+        "no_labels": pl.lit(not runs.today.record.has_outcomes),
+        "labels_pending": IS_PENDING if needs_all_labels else pl.lit(False),
+        "labels_uneven": _IS_UNEVEN,
+    }
+
+
+def has_more_labels_than_baseline(runs: Runs) -> bool:
+    """Then it is the baseline's base rate that may be the biased one."""
+    return runs.baseline.record.labelled_share < COMPLETE * runs.today.record.labelled_share
+
+
+def _uneven_series(lineup: pl.DataFrame, runs: Runs) -> list[int]:
+    """If arrival depends on the class alone, all rows' scores are some mix of the two labelled classes' scores.
+
+    So this finds the nearest such mix of the pooled bins' shares, and tests whether all rows' shares differ from it.
+    """
+    labelled = runs.today.numbered("gains").filter(group=POOLED).select("series", "bin", "rows", "positives")
+    every_row = scored_bins(runs).filter(group=POOLED).select("series", "bin", scored_rows="rows")
+    sizes = lineup.filter(IS_POOLED).select(
+        "series", earlier_rows=now("effective_negatives"), rows=scored("effective_rows")
+    )
+
+    def per_series(values: pl.Expr) -> pl.Expr:
+        return values.sum().over("series")
+
+    def as_shares(counts: pl.Expr) -> pl.Expr:
+        return ratio(counts, per_series(counts))
+
+    negative_share = pl.col("negative_share")
+    gap = pl.col("positive_share") - negative_share
+    # By least squares: how much of the positives' distribution the mix takes.
+    positive_part = ratio(per_series((pl.col("share") - negative_share) * gap), per_series(gap**2))
+    bins = (
+        labelled.join(every_row, on=["series", "bin"])
+        .select(
+            "series",
+            positive_share=as_shares(pl.col("positives")),
+            negative_share=as_shares((pl.col("rows") - pl.col("positives")).clip(lower_bound=0)),
+            share=as_shares(pl.col("scored_rows")),
+        )
+        .drop_nulls()  # a series that lacks a class
+        .with_columns(earlier_share=negative_share + gap * positive_part.fill_null(0).clip(0, 1))
+        .join(sizes, on="series")
+    )
+    drifted = bins.filter(per_series(psi_term(pl.col("earlier_share"), pl.col("share"))) > _UNEVEN_PSI)
+    return drift_p_values(drifted, by=["series"]).filter(pl.col("p_value") < _UNEVEN_P)["series"].to_list()

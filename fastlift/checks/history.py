@@ -10,90 +10,120 @@ import polars as pl
 from fastlift.checks.conclusion import group_outcomes
 from fastlift.errors import FastliftError
 from fastlift.tables.record import Record
-from fastlift.tables.run import Run
+from fastlift.tables.run import NUMBERS, Run, TableName
 from fastlift.text import free_name, listed, quoted
 
+# Such as 2025-01-31, 20250131, 2025/01/31 or year=2025/month=01/day=31.
 _DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_/.]?(?:month=)?(\d\d)[-_/.]?(?:day=)?(\d\d)(?!\d)")
+_TAKEN_NAMES = ["as_of", "outcome", "test", "baseline", "limit"]
+_MOST_LISTED_MODELS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
+    """The runs of one job, a day each."""
+
     table: pl.DataFrame  # the summaries, led by `as_of`
     baselines: pl.DataFrame  # from the checks: `as_of`, the keys, `test`, `baseline`, `limit` and `outcome`
     record: Record  # the latest run's
-    key_names: list[str]
+    key_names: list[str]  # what both tables call the `--by` columns
 
 
 def history_of(runs: Mapping[str, Run]) -> History:
-    """`runs` are by their locations."""
-    days: dict[date, str] = {}
-    for name, run in runs.items():
-        day = _day_of(name, run.record)
-        if day in days:
+    """Put runs, given by their locations, in the order of their days. It refuses those of different jobs."""
+    location_on = _locations_by_day(runs)
+    latest_location = location_on[max(location_on)]
+    record = runs[latest_location].record
+    for location in location_on.values():
+        _require_same_job(location, runs[location].record, latest_location, record)
+
+    key_names = [free_name(column.name, _TAKEN_NAMES) for column in record.segment_columns]
+    summaries = [_dated_summary(day, runs[location], key_names) for day, location in location_on.items()]
+    checks = [_dated_checks(day, runs[location], key_names) for day, location in location_on.items()]
+    return History(
+        table=pl.concat(summaries, how="diagonal_relaxed"),
+        baselines=pl.concat(checks, how="diagonal_relaxed"),
+        record=record,
+        key_names=key_names,
+    )
+
+
+def _locations_by_day(runs: Mapping[str, Run]) -> dict[date, str]:
+    """The earliest day comes first."""
+    location_on: dict[date, str] = {}
+    for location, run in runs.items():
+        day = _day_of(location, run.record)
+        if day in location_on:
             raise FastliftError(
-                f"{quoted(days[day])} and {quoted(name)} both describe {day}. Leave one out, "
+                f"{quoted(location_on[day])} and {quoted(location)} both describe {day}. Leave one out, "
                 "or run each with its own --as-of"
             )
-        days[day] = name
-    ordered = {day: runs[days[day]] for day in sorted(days)}
-    latest = max(days)
-    for day, run in ordered.items():
-        for what, theirs in _identity(ordered[latest].record).items():
-            if (own := _identity(run.record)[what]) != theirs:
-                raise FastliftError(
-                    f"{quoted(days[day])} and {quoted(days[latest])} do not belong together: they differ in {what} "
-                    f"({own or 'none'}, against {theirs or 'none'}). Give only results of one job"
-                )
-    record = ordered[latest].record
-    names = [
-        free_name(column.name, ["as_of", "outcome", "test", "baseline", "limit"]) for column in record.segment_columns
-    ]
-    summaries, checks = zip(*(_dated(day, run, names) for day, run in ordered.items()), strict=True)
-    table = pl.concat(summaries, how="diagonal_relaxed")
-    return History(table, pl.concat(checks, how="diagonal_relaxed"), record, names)
+        location_on[day] = location
+    return dict(sorted(location_on.items()))
 
 
-def _day_of(name: str, record: Record) -> date:
+def _day_of(location: str, record: Record) -> date:
     if record.as_of:
         return date.fromisoformat(record.as_of)
-    for year, month, day in reversed(_DAY.findall(name)):
+    for year, month, day in reversed(_DAY.findall(location)):
         try:
             return date(int(year), int(month), int(day))
         except ValueError:
             continue
     raise FastliftError(
-        f"{quoted(name)} was saved without a date, and its folder's name holds none. "
+        f"{quoted(location)} was saved without a date, and its folder's name holds none. "
         "Put one in that name, like 2025-01-31, or run it again with --as-of"
     )
 
 
-def _identity(record: Record) -> dict[str, str]:
-    """What must agree for two runs' figures to be points of one line."""
+def _require_same_job(location: str, record: Record, latest_location: str, latest: Record) -> None:
+    settings = _job_settings(record)
+    for setting, in_latest in _job_settings(latest).items():
+        if settings[setting] != in_latest:
+            raise FastliftError(
+                f"{quoted(location)} and {quoted(latest_location)} do not belong together: they differ in {setting} "
+                f"({settings[setting] or 'none'}, against {in_latest or 'none'}). Give only results of one job"
+            )
+
+
+def _job_settings(record: Record) -> dict[str, str]:
+    """What must agree for two runs' figures to be points of one line, by what an error calls it."""
     options = record.options
-    models = sorted({own.name.casefold() + ":low" * own.low for own in record.series})
+    models = set()
+    for series in record.series:
+        name = series.name.casefold()
+        models.add(f"{name}:low" if series.low else name)
+    measured = record.outcome.description
+    if options.exposure:
+        measured += " per exposure"
     return {
-        "their models": listed(models, 20),
+        "their models": listed(sorted(models), _MOST_LISTED_MODELS),
         "--at": str(options.at_depth),
         "--by": ", ".join(options.by).casefold(),
         "--classes": ", ".join(record.outcome.classes),
-        "what they measure": record.outcome.description + (" per exposure" if options.exposure else ""),
+        "what they measure": measured,
         "--rank": options.rank if options.by else "",
         "--base-rate": str(options.base_rate or ""),
     }
 
 
-def _dated(day: date, run: Run, names: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A run's summary and its checks."""
-
-    def renamed(table: pl.DataFrame, own: list[str]) -> pl.DataFrame:
-        table = table.rename(dict(zip(own, names, strict=True))).cast({pl.Categorical: pl.String, pl.Enum: pl.String})
-        return table.insert_column(0, pl.repeat(day, table.height, eager=True).alias("as_of"))
-
-    summary = renamed(run.summary, run.key_names("summary"))
+def _dated_summary(day: date, run: Run, key_names: list[str]) -> pl.DataFrame:
+    summary = _dated(day, run, "summary", key_names)
     if run.checks is None:
-        return summary, pl.DataFrame()
-    outcomes = run.numbers("summary").join(
-        group_outcomes(run), on=["series", "group"], how="left", maintain_order="left"
-    )
-    checks = renamed(run.checks, run.key_names("checks")).drop("current_low", "current_high", "p_value")
-    return summary.with_columns(outcomes["outcome"]), checks
+        return summary
+    outcomes = run.numbers("summary").join(group_outcomes(run), on=NUMBERS, how="left", maintain_order="left")
+    return summary.with_columns(outcomes["outcome"])
+
+
+def _dated_checks(day: date, run: Run, key_names: list[str]) -> pl.DataFrame:
+    if run.checks is None:
+        return pl.DataFrame()
+    return _dated(day, run, "checks", key_names).drop("current_low", "current_high", "p_value")
+
+
+def _dated(day: date, run: Run, table: TableName, key_names: list[str]) -> pl.DataFrame:
+    """A table led by its day, with names and types that agree between days."""
+    rows: pl.DataFrame = getattr(run, table)
+    rows = rows.rename(dict(zip(run.key_names(table), key_names, strict=True)))
+    rows = rows.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    return rows.insert_column(0, pl.repeat(day, rows.height, eager=True).alias("as_of"))

@@ -10,7 +10,7 @@ from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.findings.pairs import pooled_pairs, tested_figure
 from fastlift.findings.profit import has_profit
 from fastlift.measures.comparison import MOST_MODELS
-from fastlift.measures.statistics import Z, critical_z
+from fastlift.measures.distributions import Z, critical_z
 from fastlift.ranking.tally import POOLED
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Estimate, Finding, Verdict
-from fastlift.measures.statistics import Z, critical_z
+from fastlift.measures.distributions import Z, critical_z
 from fastlift.observations import BinOutOfOrder
 from fastlift.tables.run import Run, is_of_series
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastlift.findings.evidence import Evidence, Row
 from fastlift.findings.finding import Estimate, Finding, Verdict
-from fastlift.measures.statistics import FALSE_ALARM_RATE
+from fastlift.measures.distributions import FALSE_ALARM_RATE
 
 _OPPOSITE = {Verdict.HIGHER: Verdict.LOWER, Verdict.LOWER: Verdict.HIGHER}
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastlift.arrays import Array, evenly
-from fastlift.measures.binned import are_few
+from fastlift.measures.statistics import are_few
 from fastlift.ranking.tally import POOLED
 from fastlift.tables.run import Run
 

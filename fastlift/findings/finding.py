@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
-from fastlift.measures.statistics import Z, critical_z
+from fastlift.measures.distributions import Z, critical_z
 
 
 class Verdict(StrEnum):

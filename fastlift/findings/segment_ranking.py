@@ -8,8 +8,8 @@ import numpy as np
 from fastlift.arrays import Array, ratio
 from fastlift.findings.evidence import Evidence
 from fastlift.findings.standing_out import SegmentFindings, standing_out
-from fastlift.measures.binned import FEW_POSITIVES
-from fastlift.measures.statistics import Z
+from fastlift.measures.distributions import Z
+from fastlift.measures.statistics import FEW_POSITIVES
 
 KIND = "segment_ranking"
 _LEAST_BINS = 5

@@ -5,7 +5,7 @@ import numpy as np
 from fastlift.arrays import ratio
 from fastlift.findings.evidence import Evidence
 from fastlift.findings.standing_out import SegmentFindings, standing_out
-from fastlift.measures.statistics import Z
+from fastlift.measures.distributions import Z
 
 KIND = "segment_rate"
 _LEAST_EXPECTED_POSITIVES = 5

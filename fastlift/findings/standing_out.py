@@ -7,7 +7,7 @@ import numpy as np
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Verdict
-from fastlift.measures.statistics import critical_z
+from fastlift.measures.distributions import critical_z
 
 
 class Standing(NamedTuple):

@@ -5,7 +5,8 @@ from datetime import date
 import polars as pl
 
 from fastlift.checks.history import History
-from fastlift.measures.statistics import Z, ks_variance
+from fastlift.measures.distributions import Z
+from fastlift.measures.statistics import ks_variance
 from fastlift.observations import ScoreName
 from fastlift.outcomes import Outcome
 from fastlift.ranking.tally import POOLED
@@ -94,7 +95,6 @@ def _with_rate_interval(rows: pl.DataFrame, positives: pl.Expr, *, is_binomial: 
 
 def _with_ks_interval(rows: pl.DataFrame, positives: pl.Expr) -> pl.DataFrame:
     negatives = positives * (pl.col("rows") / pl.col("positives") - 1)
-    counts = rows.select("ks", "ks_gain", positives=positives, negatives=negatives)
-    variance = pl.Series(ks_variance(*(column.to_numpy() for column in counts)), nan_to_null=True)
-    margin = Z * variance.sqrt()
-    return rows.with_columns(ks_low=(rows["ks"] - margin).clip(0, 1), ks_high=(rows["ks"] + margin).clip(0, 1))
+    ks = pl.col("ks")
+    margin = Z * ks_variance(ks, pl.col("ks_gain"), positives, negatives).fill_nan(None).sqrt()
+    return rows.with_columns(ks_low=(ks - margin).clip(0, 1), ks_high=(ks + margin).clip(0, 1))

@@ -1,4 +1,7 @@
-"""What is read off a tally. A measure says which sums it needs, where they must be exact, and its columns."""
+"""The columns of the tables. A measure says what the scan must sum, and gives Polars formulas over those sums.
+
+Read `sums.py` first, for the frame that the formulas see, and then `amount.py` or `gains.py`.
+"""
 
 from fastlift.factors import Factor
 from fastlift.measures.amount import Amount
@@ -20,7 +23,7 @@ from fastlift.measures.strategy import RowsAtCut, Strategy
 from fastlift.measures.uplift import Uplift
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
-from fastlift.rows.plan import Model
+from fastlift.rows.plan import Kind
 
 # In the order of their columns.
 MEASURES: tuple[type[Measure], ...] = (
@@ -46,8 +49,9 @@ MEASURES: tuple[type[Measure], ...] = (
 )
 
 
-def measures_for(options: Options, model: Model) -> list[Measure]:
-    return [measure(options) for measure in _applying(options) if model.kind in measure.kinds]
+def measures_for(options: Options, kind: Kind) -> list[Measure]:
+    """The measures that a run applies to one kind of model."""
+    return [measure(options) for measure in _applying(options) if kind in measure.kinds]
 
 
 def inputs_for(options: Options) -> list[Factor]:

@@ -1,17 +1,21 @@
 """`--amount`: the share of the positives' amount that a cut captures."""
 
-from fastlift.arrays import ratio
 from fastlift.factors import Factor
-from fastlift.measures.binned import Binned
-from fastlift.measures.binning import BINS, HEADLINE
-from fastlift.measures.measure import Column, Columns, Measure
+from fastlift.measures.formulas import Formulas, ratio
+from fastlift.measures.measure import Column, Measure
+from fastlift.measures.sums import cumulative, total
 from fastlift.options import Options
-from fastlift.ranking.sums import ROWS, Product
+from fastlift.ranking.sums import POSITIVES, ROWS, Product
 
 AMOUNT: Product = (*ROWS, "amount")
 
+_CAPTURED = cumulative(AMOUNT, among=POSITIVES)
+_CAPTURED_SHARE = ratio(_CAPTURED, total(AMOUNT, among=POSITIVES))
+
 
 class Amount(Measure):
+    """Gain in money, such as the share of the fraud losses that lies in the top 1%."""
+
     columns = (
         Column("cum_amount", "Amount so far", "money"),
         Column("cum_amount_gain", "Share of amount so far", "share"),
@@ -25,9 +29,8 @@ class Amount(Measure):
     def applies(options: Options) -> bool:
         return bool(options.amount)
 
-    def gains(self, model: Binned) -> Columns:
-        amount = model.selected[AMOUNT][1][:, BINS]
-        return {"cum_amount": amount, "cum_amount_gain": ratio(amount, model.totals[AMOUNT][1])}
+    def gains(self) -> Formulas:
+        return {"cum_amount": _CAPTURED, "cum_amount_gain": _CAPTURED_SHARE}
 
-    def summary(self, model: Binned) -> Columns:
-        return {"amount_gain_at": ratio(model.selected[AMOUNT][1][:, HEADLINE], model.totals[AMOUNT][1])}
+    def summary(self) -> Formulas:
+        return {"amount_gain_at": _CAPTURED_SHARE}

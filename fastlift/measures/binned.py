@@ -1,37 +1,42 @@
-"""One model's curve for some groups, cut into bins: what a measure reads."""
+"""One model's ranking with its edges placed. The frame of sums is read off this."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fastlift.arrays import Array, ratio
-from fastlift.measures.binning import BINS, HEADLINE, SIZE_SQUARES, Binning, Edges
+from fastlift.arrays import Array
+from fastlift.measures.binning import Binning, Edges
 from fastlift.observations import ScoreName
 from fastlift.ranking.curve import Curve, Cuts
 from fastlift.ranking.groups import Groups
-from fastlift.ranking.sums import LINES, ROWS, SIZE, SQUARES, Product, Sums
-from fastlift.ranking.tally import POOLED
-from fastlift.rows.plan import Model
+from fastlift.ranking.sums import SIDES, Product
+from fastlift.ranking.tally import POOLED, Tally
 
-FEW_POSITIVES = 20
-OUTCOME_SQUARES: Product = (*SQUARES, "outcome", "outcome")
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
 class Binned:
-    """Arrays have a row per group. Cumulative ones have a column per bin, and a last for the headline cut."""
+    """One model, for a chunk of consecutive groups. Every array has a row per group of that chunk.
 
-    groups: Groups
-    place: int  # among the plan's models
-    chunk: slice  # of all the groups
-    curve: Curve
-    binning: Binning
-    actual: "Binned | None" = None  # the same rows ranked by their actual rate
+    Attributes:
+        groups: All the groups of the run.
+        index: The model's number among the plan's models.
+        chunk: The groups that this holds.
+        actual: The same rows ranked by their actual rate, if the run has that model.
+    """
 
-    @property
-    def model(self) -> Model:
-        return self.groups.plan.models[self.place]
+    def __init__(self, groups: Groups, index: int, chunk: slice, tally: Tally, binning: Binning) -> None:
+        """`tally` and `binning` are of all the groups."""
+        self.groups = groups
+        self.index = index
+        self.chunk = chunk
+        self.model = groups.plan.models[index]
+        self.curve = Curve(tally.of_groups(chunk))
+        self.binning = binning.of_groups(chunk)
+        self.actual: Binned | None = None
+        self._remembered: dict[Hashable, Any] = {}
 
     @property
     def name(self) -> ScoreName:
@@ -40,83 +45,67 @@ class Binned:
 
     @property
     def has_pooled(self) -> bool:
+        """Whether the chunk's first group is the pooled rows."""
         return bool(self.chunk.start == POOLED)
 
-    @cached_property
-    def edges(self) -> Edges:
-        return self.binning.cut(self.curve, has_pooled=self.has_pooled)
+    @property
+    def group_numbers(self) -> Array:
+        """Each group's number in the whole run, with shape (groups, 1)."""
+        return np.arange(self.chunk.start, self.chunk.stop, dtype=np.uint32)[:, None]
 
     @property
-    def totals(self) -> Sums:
-        return self.curve.totals
-
-    @cached_property
-    def selected(self) -> Sums:
-        """From the top down to each edge."""
-        return self.curve.above(self.edges.cuts, self.totals.arrays)
-
-    @cached_property
-    def bins(self) -> Sums:
-        """Each bin alone."""
-        return self.curve.between(self.starts, self.ends, self.totals.arrays)
-
-    @cached_property
-    def starts(self) -> Cuts:
-        return self.curve.starts_of(self.ends)
-
-    @property
-    def ends(self) -> Cuts:
-        return self.edges.cuts[BINS]
-
-    @property
-    def headline(self) -> Cuts:
-        return self.edges.cuts[HEADLINE]
-
-    @cached_property
-    def base_rate(self) -> Array:
-        return ratio(self.totals.outcome, self.totals.size)
-
-    @cached_property
-    def effective_positives(self) -> Array:
-        """How many equal, unweighted events would say as much."""
-        return np.fmax(ratio(self.totals.outcome**2, self.totals.total(OUTCOME_SQUARES)), 0)
-
-    @property
-    def has_few_positives(self) -> Array:
-        return are_few(self.effective_positives)
-
-    @cached_property
-    def effective_rows(self) -> Array:
-        return np.fmax(ratio(self.totals.size**2, self.totals.total(SIZE_SQUARES)), 0)
-
-    @property
-    def is_thin(self) -> Array:
-        """Too little for a verdict: few positives, or a few rows that hold nearly all the weight."""
-        return np.asarray(self.has_few_positives | are_few(self.effective_rows))
+    def products(self) -> list[Product]:
+        """Everything that was summed."""
+        return list(self.curve.tally.sums.arrays)
 
     @property
     def has_negative_outcomes(self) -> bool:
+        """Whether a target is below 0 in any row of the run."""
         return bool(self.groups.census.counts["negative_target"])
 
-    @property
-    def large_tie(self) -> Array:
-        """The rows of the tie at the headline cut, if they are a fifth of what the cut selects."""
-        cuts, depth = self.headline, self.edges.depth[:, HEADLINE]
-        tie = self.curve.tally.sums.only([LINES, ROWS, SIZE]).take(cuts.interval)
-        is_inside = (cuts.share % 1 > 0) | self.edges.is_moved[:, HEADLINE]
-        is_large = (ratio(tie.size, self.totals.size) > depth / 5) & (tie.total(LINES) > 1)
-        return np.where(is_inside & is_large, tie.rows, 0)
+    @cached_property
+    def edges(self) -> Edges:
+        return self.binning.edges_on(self.curve, has_pooled=self.has_pooled)
 
-    def rank_sum(self, statistic: str, name: object) -> Array:
-        """Per side."""
-        found = self.curve.tally.rank_sums.get((statistic, name))
-        return np.zeros((2, *self.curve.groups.shape)) if found is None else found[..., None]
+    @property
+    def edge_count(self) -> int:
+        return int(self.edges.depth.shape[1])
+
+    @cached_property
+    def bin_starts(self) -> Cuts:
+        return self.curve.starts_of(self.bin_ends)
+
+    @property
+    def bin_ends(self) -> Cuts:
+        return self.edges.cuts[:-1]
+
+    @property
+    def headline(self) -> Cuts:
+        return self.edges.cuts[-1:]
+
+    def score_at(self, cuts: Cuts) -> Array:
+        """The worst score that each cut selects, as the user gave it."""
+        return self.as_given(self.curve.score_at(cuts))
+
+    def score_after(self, cuts: Cuts) -> Array:
+        """The best score that each cut leaves, as the user gave it."""
+        return self.as_given(self.curve.score_after(cuts))
 
     def as_given(self, scores: Array) -> Array:
-        """Ranking turns a `:low` score round."""
+        """Ranking negates a `:low` score, so that higher is always better. This turns it back."""
         return np.asarray(self.model.sign * scores + 0.0)  # adding 0.0 turns -0.0 into 0.0
 
+    def rank_sum(self, statistic: str, term: object) -> Array:
+        """The sum of a statistic's term, with shape (sides, groups, 1)."""
+        sums = self.curve.tally.rank_sums.get((statistic, term))
+        if sums is None:  # no row had anything to add
+            return np.zeros((len(SIDES), *self.curve.groups.shape))
+        return sums[..., None]
 
-def are_few(effective: Array) -> Array:
-    """Too few to judge by. Equal weights can leave a whole count a hair short."""
-    return np.asarray(effective < FEW_POSITIVES * (1 - 1e-9))
+    def remembered(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, worked out once however many readings share it."""
+        key = (compute, arguments)
+        if key not in self._remembered:
+            self._remembered[key] = compute(self, *arguments)
+        result: T = self._remembered[key]
+        return result

@@ -1,18 +1,21 @@
 """`--calibration`: whether as much happened as the score predicted."""
 
-import numpy as np
+import polars as pl
 
-from fastlift.arrays import ratio
-from fastlift.measures.binned import Binned
-from fastlift.measures.measure import Column, Columns, Measure, with_interval
-from fastlift.measures.statistics import VARIANCE_SUMS, rate_interval
+from fastlift.measures.formulas import Formulas, ratio
+from fastlift.measures.measure import Column, Measure, with_interval
+from fastlift.measures.products import VARIANCE_SUMS
+from fastlift.measures.statistics import rate_interval
+from fastlift.measures.sums import in_bin, total
 from fastlift.options import Options
-from fastlift.ranking.sums import SIZE, Product
+from fastlift.ranking.sums import OUTCOME, SIZE, Product
 
-EXPECTED: Product = (*SIZE, "score")
+EXPECTED: Product = (*SIZE, "score")  # the score is a predicted rate per unit of size
 
 
 class Calibration(Measure):
+    """The predicted outcome of each bin, and each group's observed outcome over its predicted one."""
+
     columns = (
         Column("expected", "Predicted", "count"),
         *with_interval("actual_to_expected", "Observed / predicted", "lift"),
@@ -23,17 +26,16 @@ class Calibration(Measure):
     def applies(options: Options) -> bool:
         return options.calibration
 
-    def gains(self, model: Binned) -> Columns:
-        return {"expected": model.bins.total(EXPECTED)}
+    def gains(self) -> Formulas:
+        return {"expected": in_bin(EXPECTED)}
 
-    def summary(self, model: Binned) -> Columns:
-        totals, expected = model.totals, model.totals.total(EXPECTED)
-        low, high = rate_interval(totals, may_be_negative=model.has_negative_outcomes)
-        ends = ratio(low * totals.size, expected), ratio(high * totals.size, expected)
+    def summary(self) -> Formulas:
+        expected = total(EXPECTED)
+        # Dividing by a predicted loss turns the interval round, so its ends are put in order.
+        ends = [ratio(rate * total(SIZE), expected) for rate in rate_interval(total, self.outcome)]
         return {
             "expected": expected,
-            "actual_to_expected": ratio(totals.outcome, expected),
-            # Dividing by a predicted loss turns the interval round.
-            "actual_to_expected_low": np.minimum(*ends),
-            "actual_to_expected_high": np.maximum(*ends),
+            "actual_to_expected": ratio(total(OUTCOME), expected),
+            "actual_to_expected_low": pl.min_horizontal(ends),
+            "actual_to_expected_high": pl.max_horizontal(ends),
         }

@@ -1,95 +1,175 @@
 """Every pair of models on the same rows: each measure's paired test, and the rows that the two cuts swap."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
+import polars as pl
 
-from fastlift.arrays import Array, ratio
-from fastlift.measures.binning import HEADLINE
-from fastlift.measures.measure import Column, Columns, Compared, Format, Measure, with_interval
-from fastlift.measures.statistics import Z, holm, upper_tail
-from fastlift.measures.uplift import in_both
+from fastlift.measures.distributions import critical_z, one_sided_p
+from fastlift.measures.formulas import ROUNDING, Formulas, remainder
+from fastlift.measures.measure import Column, Format, Measure, with_interval
+from fastlift.measures.pairs import (
+    PAIR_AGAINST,
+    PAIR_CLASS,
+    PAIR_GROUP,
+    PAIR_MODEL,
+    Compared,
+    PairColumns,
+    of_against,
+    of_model,
+    selected_by_both,
+)
+from fastlift.measures.statistics import IS_THIN, normal_interval
+from fastlift.measures.sums import DEPTH, cumulative
+from fastlift.options import Options
+from fastlift.outcomes import outcome_of
 from fastlift.ranking.placements import Pair
-from fastlift.ranking.sums import OUTCOME, ROWS, Product
+from fastlift.ranking.sums import OUTCOME, ROWS
 from fastlift.rows.plan import Model
 
 MOST_MODELS = 8  # with more, each is compared with the first alone
 SWAP_SUMS = (ROWS, OUTCOME)
 
-_TESTS: dict[str, tuple[str, Format]] = {
-    "lift": ("Lift", "lift"),
-    "uplift": ("Uplift", "rate"),
-    "auc": ("AUC", "fine"),
-    "lorenz_gini": ("Lorenz Gini", "fine"),
-    "qini": ("Qini area", "score"),
-}
-_SWAPS = {"both": "in both", "only_model": "gained", "only_against": "lost"}
+_LEAST_DIFFERENCE = 1e-9
+_ALIKE_DEPTHS = 0.1  # two cuts are alike if their depths differ by at most this share
+
+
+def _tested_columns(name: str, header: str, format: Format) -> tuple[Column, ...]:
+    return (
+        *with_interval(f"{name}_diff", f"{header} difference", format),
+        Column(f"{name}_p", f"{header} p", "p"),
+        Column(f"{name}_verdict", f"On {header}", "text"),
+    )
+
+
+def _swapped_columns(name: str, header: str) -> tuple[Column, ...]:
+    return (
+        Column(f"{name}_both", f"{header} in both", "count"),
+        Column(f"{name}_only_model", f"{header} gained", "count"),
+        Column(f"{name}_only_against", f"{header} lost", "count"),
+    )
+
+
 COLUMNS = (
     Column("against", "Against", "text"),
     Column("verdict", "Against the first", "text"),
-    *(
-        column
-        for name, (words, form) in _TESTS.items()
-        for column in with_interval(f"{name}_diff", f"{words} difference", form)
-    ),
-    *(Column(f"{name}_p", f"{words} p", "p") for name, (words, _) in _TESTS.items()),
-    *(Column(f"{name}_verdict", f"On {words}", "text") for name, (words, _) in _TESTS.items()),
-    *(
-        Column(f"{name}_{swap}", f"{header} {words}", "count")
-        for name, header in (("rows", "$rows"), ("positives", "$positives"), ("total", "Total"))
-        for swap, words in _SWAPS.items()
-    ),
+    *_tested_columns("lift", "Lift", "lift"),
+    *_tested_columns("uplift", "Uplift", "rate"),
+    *_tested_columns("auc", "AUC", "fine"),
+    *_tested_columns("lorenz_gini", "Lorenz Gini", "fine"),
+    *_tested_columns("qini", "Qini area", "score"),
+    *_swapped_columns("rows", "$rows"),
+    *_swapped_columns("positives", "$positives"),
+    *_swapped_columns("total", "Total"),
 )
 
 
 def pairs_of(models: Sequence[Model]) -> list[Pair]:
-    """Among the user's models of each class."""
+    """Each of the user's models with the earlier ones of its class, in the order of the later model."""
+    of_class: dict[int, list[int]] = defaultdict(list)
+    for index, model in enumerate(models):
+        if model.score:
+            of_class[model.class_index].append(index)
+
     pairs = []
-    for class_index in dict.fromkeys(model.class_index for model in models):
-        own = [place for place, model in enumerate(models) if model.score and model.class_index == class_index]
-        pairs += [(a, b) for i, b in enumerate(own) for a in own[: i if len(own) <= MOST_MODELS else min(i, 1)]]
-    return sorted(pairs, key=lambda pair: pair[::-1])
+    for later, model in enumerate(models):
+        if model.score:
+            rivals = of_class[model.class_index]
+            if len(rivals) > MOST_MODELS:
+                rivals = rivals[:1]
+            pairs += [(earlier, later) for earlier in rivals if earlier < later]
+    return pairs
 
 
-def compare(pairs: Sequence[Compared], measures: Sequence[Measure]) -> list[Columns]:
-    """Each pair's columns. The verdicts are corrected over the pairs; intervals and p-values are not."""
-    tables: list[Columns] = [{} for _ in pairs]
-    for measure in (measure for measure in measures if measure.compares):
-        name, differences = measure.compares, [measure.difference(pair) for pair in pairs]
-        value = np.stack([own.value for own in differences])
-        error = np.sqrt(np.maximum(np.stack([own.variance for own in differences]), 0))
-        is_nothing = np.abs(value) <= 1e-12
-        z = np.where(is_nothing, 0, np.where(error == 0, np.inf, ratio(np.abs(value), error)))
-        z = np.where(np.isnan(value), np.nan, z)
-        is_clear = holm(np.nan_to_num(z)) & (np.abs(value) > 1e-9) & ~pairs[0].model.is_thin
-        if not measure.statistics:  # it is read at the headline cut
-            is_clear &= np.stack([_are_cut_alike(pair) for pair in pairs])
-        columns = {f"{name}_diff": value, f"{name}_diff_low": value - Z * error, f"{name}_diff_high": value + Z * error}
-        columns |= {f"{name}_p": 2 * upper_tail(z)} if measure.statistics else {}
-        columns[f"{name}_verdict"] = np.where(is_clear, np.where(value > 0, "better", "worse"), "unclear")
-        for place, table in enumerate(tables):
-            table |= {column: values[place] for column, values in columns.items()}
-    return [table | _swap_set(pair) for table, pair in zip(tables, pairs, strict=True)]
+class Comparison:
+    """The formulas of the comparisons table. The verdicts are corrected over the pairs; intervals and p are not."""
+
+    def __init__(self, measures: Sequence[Measure], options: Options) -> None:
+        self._tested = [measure for measure in measures if measure.compares]
+        self._swapped = _swapped(options)
+        self._estimates: Formulas = {}
+        for measure in self._tested:
+            difference = measure.difference()
+            can_be_judged = ~of_model(IS_THIN)
+            is_read_at_cut = not measure.statistics
+            if is_read_at_cut and options.ties == "keep":
+                can_be_judged &= _are_cut_alike()
+            self._estimates |= {
+                f"{measure.compares}_diff": difference.value,
+                f"{measure.compares}_variance": difference.variance.clip(lower_bound=0),
+                f"{measure.compares}_can_be_judged": can_be_judged,
+            }
+        self._keys = {"model": PAIR_MODEL, "against": PAIR_AGAINST, "class": PAIR_CLASS, "group": PAIR_GROUP}
+        self.columns = PairColumns([*self._keys.values(), *self._estimates.values(), *self._swapped.values()])
+
+    def table(self, pairs: Sequence[Compared], at_headline: pl.DataFrame) -> pl.DataFrame:
+        """A row per `model`, `against` and `group`, which hold numbers. `at_headline` is as `PairColumns` takes it."""
+        estimates = self.columns.frame(pairs, at_headline).select(**self._keys, **self._estimates, **self._swapped)
+        classes = {pair.model.model.class_index for pair in pairs}
+        tests: Formulas = {}
+        for measure in self._tested:
+            tests |= _test(measure, pairs_per_class=len(pairs) // len(classes))
+        return estimates.fill_nan(None).select("model", "against", "group", **tests, **_kept(self._swapped))
 
 
-def _are_cut_alike(pair: Compared) -> Array:
+def holm(z: pl.Expr, tests: int, family: Sequence[str]) -> pl.Expr:
+    """Which two-sided tests stand, at one false-alarm rate for the `tests` rows that share the `family` columns.
+
+    The largest `z` must pass the bar for all the tests, the next the bar for one fewer, and so on. The first that
+    falls short takes all the smaller ones with it.
+    """
+    if tests == 1:
+        return z > critical_z(2)
+    position = z.rank("ordinal", descending=True).over(family)
+    bars = {passed + 1: critical_z(2 * (tests - passed)) for passed in range(tests)}
+    falls_short = z <= position.replace_strict(bars, return_dtype=pl.Float64)
+    first_to_fall = pl.when(falls_short).then(position).min().over(family)
+    return position < first_to_fall.fill_null(tests + 1)
+
+
+def _test(measure: Measure, pairs_per_class: int) -> Formulas:
+    name = measure.compares
+    difference = pl.col(f"{name}_diff")
+    variance = pl.col(f"{name}_variance")
+    z = (
+        pl.when(difference.abs() <= ROUNDING)
+        .then(0.0)
+        .when(difference.is_not_null() & (variance == 0))
+        .then(math.inf)
+        .otherwise(difference.abs() / variance.sqrt())
+    )
+    stands = holm(z.fill_null(0), pairs_per_class, family=["class", "group"])
+    is_clear = stands & (difference.abs() > _LEAST_DIFFERENCE) & pl.col(f"{name}_can_be_judged")
+    direction = pl.when(difference > 0).then(pl.lit("better")).otherwise(pl.lit("worse"))
+
+    formulas = {f"{name}_diff": difference, **normal_interval(difference, variance).columns(f"{name}_diff")}
+    if measure.statistics:
+        formulas[f"{name}_p"] = 2 * one_sided_p(z)
+    formulas[f"{name}_verdict"] = pl.when(is_clear).then(direction).otherwise(pl.lit("unclear"))
+    return formulas
+
+
+def _are_cut_alike() -> pl.Expr:
     """A cut that keeps a large tie whole goes deeper, where any model has less lift."""
-    first, second = (own.edges.depth[:, HEADLINE] for own in (pair.against, pair.model))
-    keeps_ties = pair.model.groups.plan.options.ties == "keep"
-    return np.asarray((np.abs(first - second) <= 0.1 * np.minimum(first, second)) | (not keeps_ties))
+    gap = (of_model(DEPTH) - of_against(DEPTH)).abs()
+    return gap <= _ALIKE_DEPTHS * pl.min_horizontal(of_model(DEPTH), of_against(DEPTH))
 
 
-def _swap_set(pair: Compared) -> Columns:
-    both, columns = in_both(pair), {}
-    swapped: dict[str, Product] = {"rows": ROWS}
-    if captured := pair.model.groups.plan.outcome.captured:
-        swapped[captured] = OUTCOME
-    for name, product in swapped.items():
-        columns[f"{name}_both"] = both.total(product)
-        for swap, model in (("only_model", pair.model), ("only_against", pair.against)):
-            columns[f"{name}_{swap}"] = _less(model.selected.total(product)[:, HEADLINE], both.total(product))
-    return columns
+def _swapped(options: Options) -> Formulas:
+    """What both headline cuts select, and what each selects alone."""
+    products = {"rows": ROWS}
+    if captured := outcome_of(options).captured:
+        products[captured] = OUTCOME
+    formulas = {}
+    for name, product in products.items():
+        both = selected_by_both(product)
+        formulas[f"{name}_both"] = both
+        formulas[f"{name}_only_model"] = remainder(of_model(cumulative(product)), both)
+        formulas[f"{name}_only_against"] = remainder(of_against(cumulative(product)), both)
+    return formulas
 
 
-def _less(whole: Array, part: Array) -> Array:
-    return np.where(np.abs(whole - part) > 1e-12 * np.abs(whole), whole - part, 0)
+def _kept(formulas: Formulas) -> Formulas:
+    """The columns that these formulas have already given."""
+    return {name: pl.col(name) for name in formulas}

@@ -1,17 +1,19 @@
 """`--double-lift`: where two predictions disagree most, which of them is nearer to what happened."""
 
-import numpy as np
+from fastlift.measures.bins import HIGHEST_SCORE, LOWEST_SCORE
+from fastlift.measures.formulas import Formulas, ratio
+from fastlift.measures.measure import Column, Measure
+from fastlift.measures.products import SIZE_SQUARES
+from fastlift.measures.sums import BIN, in_bin
+from fastlift.ranking.sums import OUTCOME, ROWS, SIZE, Product
 
-from fastlift.arrays import ratio
-from fastlift.measures.binned import Binned
-from fastlift.measures.binning import SIZE_SQUARES
-from fastlift.measures.measure import Column, Columns, Measure
-from fastlift.ranking.sums import SIZE
-
-_PREDICTED = {f"predicted_{which}": (*SIZE, which) for which in ("first", "second")}
+_FIRST_PREDICTION: Product = (*SIZE, "first")
+_SECOND_PREDICTION: Product = (*SIZE, "second")
 
 
 class DoubleLift(Measure):
+    """Its model's score is the ratio of the two predictions, and its bins make a table of their own."""
+
     kinds = ("ratio",)
     columns = (
         Column("ratio_min", "Lowest ratio", "score"),
@@ -19,16 +21,16 @@ class DoubleLift(Measure):
         Column("predicted_first", "First prediction", "rate"),
         Column("predicted_second", "Second prediction", "rate"),
     )
-    sums = (SIZE_SQUARES, *_PREDICTED.values())
+    sums = (SIZE_SQUARES, _FIRST_PREDICTION, _SECOND_PREDICTION)
 
-    def gains(self, model: Binned) -> Columns:
-        bins, curve = model.bins, model.curve
+    def gains(self) -> Formulas:
         return {
-            "bin": np.broadcast_to(np.arange(1, bins.rows.shape[1] + 1), bins.rows.shape),
-            "ratio_min": np.where(bins.rows > 0, curve.score_at(model.ends), np.nan),
-            "ratio_max": np.where(bins.rows > 0, curve.score_after(model.starts), np.nan),
-            "rows": bins.rows,
-            "exposure": bins.size,
-            "rate": ratio(bins.outcome, bins.size),
-            **{name: ratio(bins.total(product), bins.size) for name, product in _PREDICTED.items()},
+            "bin": BIN,
+            "ratio_min": LOWEST_SCORE,
+            "ratio_max": HIGHEST_SCORE,
+            "rows": in_bin(ROWS),
+            "exposure": in_bin(SIZE),
+            "rate": ratio(in_bin(OUTCOME), in_bin(SIZE)),
+            "predicted_first": ratio(in_bin(_FIRST_PREDICTION), in_bin(SIZE)),
+            "predicted_second": ratio(in_bin(_SECOND_PREDICTION), in_bin(SIZE)),
         }

@@ -1,35 +1,45 @@
-"""Gain and lift, of positives or of a numeric target, with 95% intervals.
+"""Gain and lift, of positives or of a numeric target. `gain_variance.py` has the theory behind their intervals."""
 
-A row with weight w, exposure e, outcome y and selected share a moves the gain k at depth r by
-w (y (a - k) - L e (a - r)) / total, where L is the rate at the cut. The variance is the sum of the squares of
-these influences (Ash and Hughes-Oliver 2022, extended to weights and ties).
-"""
+import polars as pl
 
-from dataclasses import dataclass, replace
-from operator import itemgetter
-
-import numpy as np
-
-from fastlift.arrays import Array, ratio
-from fastlift.measures.binned import OUTCOME_SQUARES, Binned
-from fastlift.measures.binning import BINS, HEADLINE, SIZE_SQUARES
-from fastlift.measures.bins import HEADLINE_COLUMNS, headline_columns
-from fastlift.measures.measure import Column, Columns, Compared, Difference, Measure, with_interval
-from fastlift.measures.statistics import OUTCOME_BY_SIZE, VARIANCE_SUMS, Z
+from fastlift.measures.bins import HEADLINE_COLUMNS, HEADLINE_FORMULAS
+from fastlift.measures.formulas import NULL, Formulas, ratio, ratio_if_positive, step
+from fastlift.measures.gain_variance import gain_interval, lift_difference_variance, lift_interval
+from fastlift.measures.measure import Column, Measure, with_interval
+from fastlift.measures.pairs import Difference, change_in
+from fastlift.measures.products import VARIANCE_SUMS
+from fastlift.measures.sums import (
+    BASE_RATE,
+    BIN,
+    DEPTH,
+    HAS_NEGATIVE_OUTCOMES,
+    at_bin,
+    cumulative,
+    in_bin,
+    max_over_bins,
+    total,
+)
 from fastlift.options import Options
-from fastlift.ranking.marks import lowest_equal
-from fastlift.ranking.sums import SIZE, Sums
-from fastlift.ranking.tally import POOLED
+from fastlift.ranking.marks import EQUAL_WITHIN
+from fastlift.ranking.sums import OUTCOME, ROWS, SIZE
+
+# With a label, the sum of OUTCOME is the number of positives. With a target, it is the target's total.
+_CAPTURED_SHARE = ratio_if_positive(cumulative(OUTCOME), total(OUTCOME))
+# Only negative outcomes further down can truly take a gain past 1. Rounding must not.
+GAIN = step("gain", pl.when(HAS_NEGATIVE_OUTCOMES).then(_CAPTURED_SHARE).otherwise(_CAPTURED_SHARE.clip(upper_bound=1)))
+LIFT = step("lift", ratio(GAIN, DEPTH))
 
 
 class Gains(Measure):
+    """How much of the outcome the top of the ranking captures, and how many times a random pick's share that is."""
+
     columns = (
         Column("positives", "$positives", "count"),
         Column("total", "Total", "count"),
         Column("rate", "Rate", "rate"),
         Column("bin_lift", "Bin lift", "lift"),
-        Column("cum_rows", "$rows so far", "count", False),
-        Column("cum_exposure", "Exposure so far", "count", False),
+        Column("cum_rows", "$rows so far", "count", needs_outcomes=False),
+        Column("cum_exposure", "Exposure so far", "count", needs_outcomes=False),
         Column("cum_positives", "$positives so far", "count"),
         Column("cum_total", "Total so far", "count"),
         Column("cum_rate", "Rate so far", "rate"),
@@ -46,148 +56,62 @@ class Gains(Measure):
     )
     listed_as = "gains"
     compares = "lift"
-    sums = overlap_sums = VARIANCE_SUMS
+    sums = VARIANCE_SUMS
+    overlap_sums = VARIANCE_SUMS
 
-    def gains(self, model: Binned) -> Columns:
-        name, selected, depth = self._captured, model.selected, model.edges.depth
-        gain, rate = _gain(model), ratio(model.bins.outcome, model.bins.size)
-        gain_bounds, lift_bounds = self._bounds(model, BINS)
-        cumulative = {
-            "cum_rows": selected.rows,
-            f"cum_{name}": selected.outcome,
-            "cum_rate": ratio(selected.outcome, selected.size),
-            "cum_gain": gain,
-            "cum_lift": ratio(gain, depth),
-            **({"best_gain": best_gain(model, self.options)} if self.outcome.has_negatives else {}),
-        }
-        return {
-            name: model.bins.outcome,
+    def gains(self) -> Formulas:
+        rate = ratio(in_bin(OUTCOME), in_bin(SIZE))
+        formulas = {
+            self._captured: in_bin(OUTCOME),
             "rate": rate,
-            "bin_lift": ratio(rate, np.where(model.base_rate > 0, model.base_rate, 0)),
-            **{column: values[:, BINS] for column, values in cumulative.items()},
-            **dict(zip(("cum_gain_low", "cum_gain_high"), gain_bounds, strict=True)),
-            **dict(zip(("cum_lift_low", "cum_lift_high"), lift_bounds, strict=True)),
-            **({"cum_exposure": selected.size[:, BINS]} if self.options.exposure else {}),
+            "bin_lift": ratio_if_positive(rate, BASE_RATE),
+            "cum_rows": cumulative(ROWS),
+            f"cum_{self._captured}": cumulative(OUTCOME),
+            "cum_rate": ratio(cumulative(OUTCOME), cumulative(SIZE)),
+            "cum_gain": GAIN,
+            "cum_lift": LIFT,
         }
+        if self.outcome.has_negatives:
+            formulas["best_gain"] = perfect_gain(self.options)
+        formulas |= gain_interval(GAIN, self.options).columns("cum_gain")
+        formulas |= lift_interval(GAIN, self.options).columns("cum_lift")
+        if self.options.exposure:
+            formulas["cum_exposure"] = cumulative(SIZE)
+        return formulas
 
-    def summary(self, model: Binned) -> Columns:
-        gain, depth = _gain(model), model.edges.depth
-        lift, (_, (low, high)) = ratio(gain, depth), self._bounds(model, HEADLINE)
-        max_lift = np.fmax.reduce(lift[:, BINS], axis=1, keepdims=True)
-        from_end = (lift[:, BINS] >= lowest_equal(max_lift))[:, ::-1].argmax(axis=1, keepdims=True)
-        peak = model.curve.groups, lift.shape[1] - 2 - from_end
+    def summary(self) -> Formulas:
+        peak_lift = max_over_bins("peak lift", LIFT)
+        # Of several bins that reach the peak, the deepest captures the most.
+        peak_bin = max_over_bins("peak bin", pl.when(reaches(LIFT, peak_lift)).then(BIN))
         return {
-            self._captured: model.totals.outcome,
-            "base_rate": model.base_rate,
-            **headline_columns(model),
-            "gain_at": gain[:, HEADLINE],
-            "lift_at": lift[:, HEADLINE],
-            "lift_at_low": low,
-            "lift_at_high": high,
-            "max_lift": max_lift,
-            "max_lift_depth": np.where(np.isnan(max_lift), np.nan, depth[peak]),
-            "max_lift_gain": np.where(np.isnan(max_lift), np.nan, gain[peak]),
+            self._captured: total(OUTCOME),
+            "base_rate": BASE_RATE,
+            **HEADLINE_FORMULAS,
+            "gain_at": GAIN,
+            "lift_at": LIFT,
+            **lift_interval(GAIN, self.options).columns("lift_at"),
+            "max_lift": peak_lift,
+            "max_lift_depth": at_bin("peak depth", peak_bin, DEPTH),
+            "max_lift_gain": at_bin("peak gain", peak_bin, GAIN),
         }
 
-    def difference(self, pair: Compared) -> Difference:
-        """The overlap has the rows above or at both cuts. The other pairs of places are what is left over."""
-        first, second = (self._influence(model, HEADLINE) for model in (pair.against, pair.model))
-        depths = [model.edges.depth[:, HEADLINE] for model in (pair.against, pair.model)]
-        overlap = pair.overlap.only(VARIANCE_SUMS)
-        both = [[overlap.map(itemgetter(np.s_[:, :, a, b, None])) for b in (0, 1)] for a in (0, 1)]
-        for row, place in zip(both, first.places, strict=False):
-            row.append(place - row[0] - row[1])
-        both.append([place - both[0][b] - both[1][b] for b, place in enumerate(second.places)])
-        squares = np.zeros_like(first.gain)
-        for a, b in np.ndindex(3, 3):
-            terms = zip(first.of_place(a), second.of_place(b), strict=True)
-            squares += _sum_of_squares(both[a][b], *(ratio(x, depths[0]) - ratio(y, depths[1]) for x, y in terms))
-        variance = ratio(squares, pair.model.totals.outcome**2)
-        return Difference(ratio(second.gain, depths[1]) - ratio(first.gain, depths[0]), variance)
+    def difference(self) -> Difference:
+        return Difference(change_in(LIFT), lift_difference_variance(GAIN, self.options))
 
     @property
     def _captured(self) -> str:
+        """What the tables call the sum of the outcome: "positives" or "total"."""
         assert self.outcome.captured
         return self.outcome.captured
 
-    def _bounds(self, model: Binned, which: slice) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-        """Of gain, and of lift."""
-        influence, depth, is_fixed = (
-            self._influence(model, which),
-            model.edges.depth[:, which],
-            model.edges.is_fixed[:, which],
-        )
-        of_gain = of_lift = _gain_interval(model, influence, depth)
-        if is_fixed.any():  # the depth varies instead of the cut-off. Gain ignores that; lift divides by it
-            of_gain = _gain_interval(model, replace(influence, rate=np.where(is_fixed, 0, influence.rate)), depth)
-        return of_gain, (ratio(of_lift[0], depth), ratio(of_lift[1], depth))
 
-    def _influence(self, model: Binned, which: slice) -> "_Influence":
-        curve, cuts, totals = model.curve, model.edges.cuts[which], model.totals
-        selected = model.selected.map(itemgetter(np.s_[:, :, which]))
-        above, at = (
-            sums.take(cuts.interval) for sums in (curve.before(VARIANCE_SUMS), curve.tally.sums.only(VARIANCE_SUMS))
-        )
-        depth = np.stack([ratio(selected.size, totals.size)] * 2)
-        if self.options.base_rate and model.has_pooled:
-            # --base-rate fixes the pooled mix of classes, so only the spread within each class counts.
-            depth[:, POOLED] = ratio(selected[SIZE][:, POOLED], totals[SIZE][:, POOLED])
-        rate = np.where(
-            model.edges.is_fixed[:, which], ratio(selected.outcome, selected.size), model.edges.local_rate[:, which]
-        )
-        places = [above, at, totals.only(VARIANCE_SUMS) - above - at]
-        return _Influence(
-            places, [1.0, cuts.share, 0.0], _gain(model)[:, which], depth, np.where(np.isnan(rate), 0, rate)
-        )
+def perfect_gain(options: Options) -> pl.Expr:
+    """What a ranking with every positive on top would capture. With exposure, the sums cannot tell."""
+    if options.exposure:
+        return NULL
+    return ratio(DEPTH, BASE_RATE).clip(upper_bound=1)
 
 
-def best_gain(model: Binned, options: Options) -> Array:
-    """What a perfect ranking would capture at each edge."""
-    return np.asarray(np.minimum(ratio(model.edges.depth, np.nan if options.exposure else model.base_rate), 1))
-
-
-def _gain(model: Binned) -> Array:
-    gain = ratio(model.selected.outcome, np.maximum(model.totals.outcome, 0))
-    return gain if model.has_negative_outcomes else np.minimum(gain, 1)
-
-
-@dataclass(frozen=True)
-class _Influence:
-    """The rows above, at and below some cuts, and how a row in each place moves the gain there."""
-
-    places: list[Sums]
-    shares: list[Array | float]
-    gain: Array
-    depth: Array  # per side
-    rate: Array
-
-    def of_place(self, place: int) -> tuple[Array, Array]:
-        """Per unit of outcome, and per unit of size on each side."""
-        return self.shares[place] - self.gain, self.rate * (self.depth - self.shares[place])
-
-
-def _gain_interval(model: Binned, influence: _Influence, depth: Array) -> tuple[Array, Array]:
-    """Agresti and Coull's interval, for the number of binomial trials that has this variance."""
-    squares = sum(_sum_of_squares(sums, *influence.of_place(place)) for place, sums in enumerate(influence.places))
-    variance = ratio(np.maximum(squares, 0), model.totals.outcome**2)
-    gain, positives = influence.gain, model.effective_positives
-    if model.has_negative_outcomes:  # then a gain is no share
-        margin = Z * np.sqrt(np.where((depth < 1) & (variance > 1e-14), variance, 0))
-        return gain - margin, gain + margin
-    spread = gain * (1 - gain)
-    smoothed = (gain * positives + 2) / (positives + 4)
-    weight = ratio(variance, spread)  # one over the number of trials
-    # With hardly any positives on one side, the estimated variance is too small to trust.
-    cautious = np.maximum(ratio(1.0, positives), variance / (smoothed * (1 - smoothed)))
-    weight = np.where(spread * positives < Z**2, cautious, weight)
-    is_certain = (depth >= 1) | ((variance < 1e-24) & (spread > 1e-12))
-    added = np.where(is_certain, 0, Z**2 * weight)
-    centre = (gain + added / 2) / (1 + added)
-    margin = np.sqrt(centre * (1 - centre) * added / (1 + added))
-    return np.maximum(centre - margin, 0), np.minimum(centre + margin, 1)
-
-
-def _sum_of_squares(sums: Sums, per_outcome: Array, per_size: Array) -> Array:
-    by_size = sums[SIZE_SQUARES] * per_size**2
-    by_outcome = sums.total(OUTCOME_SQUARES) * per_outcome + 2 * sums.total(OUTCOME_BY_SIZE) * per_size[1]
-    return np.asarray(by_outcome * per_outcome + by_size[0] + by_size[1])
+def reaches(value: pl.Expr, optimum: pl.Expr) -> pl.Expr:
+    """Whether a value equals the optimum but for rounding."""
+    return value >= optimum - EQUAL_WITHIN * optimum.abs().clip(lower_bound=1)

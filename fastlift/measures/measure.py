@@ -1,64 +1,68 @@
 """What every measure has in common."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from fastlift.arrays import Array
 from fastlift.factors import Factor
 from fastlift.measures.binned import Binned
+from fastlift.measures.formulas import Formulas
+from fastlift.measures.pairs import Difference
 from fastlift.observations import Observation
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
 from fastlift.ranking.marks import Objective, Statistic
-from fastlift.ranking.sums import Derived, Product, Sums
+from fastlift.ranking.sums import Derived, Product
 from fastlift.rows.plan import Kind
 
-Columns = dict[str, Array]  # each with a row per group; in the gains table, with a column per bin
+# How a report prints a column. `report/numbers.py` has an example of each.
 Format = Literal["whole", "count", "share", "rate", "lift", "fine", "money", "score", "p", "text"]
+Figures = Mapping[str, Any]  # one group's values, by the names of their formulas
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
+    """A column of a table, as a report shows it."""
+
     name: str
-    header: str  # `$rows` and `$positives` stand for what they are called
+    header: str  # `$rows` and `$positives` stand for what the user calls them
     format: Format
     needs_outcomes: bool = True  # otherwise it has values in a check without labels too
 
 
 def with_interval(name: str, header: str, format: Format) -> tuple[Column, ...]:
-    ends = (Column(f"{name}_{end}", f"{header}, {end}", format) for end in ("low", "high"))
-    return Column(name, header, format), *ends
-
-
-@dataclass(frozen=True)
-class Compared:
-    """Two models of the same rows."""
-
-    against: Binned
-    model: Binned
-    overlap: Sums  # of the rows above or at both headline cuts: sides x groups x 2 x 2
-
-
-@dataclass(frozen=True)
-class Difference:
-    """`model` less `against`."""
-
-    value: Array
-    variance: Array
+    """A column, and the two that hold the ends of its 95% interval."""
+    return (
+        Column(name, header, format),
+        Column(f"{name}_low", f"{header}, low", format),
+        Column(f"{name}_high", f"{header}, high", format),
+    )
 
 
 class Measure:
+    """Some columns of the tables: what the scan must sum for them, and their formulas over those sums.
+
+    A subclass sets the attributes and overrides the methods that it needs. `amount.py` is a small example.
+
+    Attributes:
+        columns: Every column that its formulas give. The tables and reports look them up by name.
+        listed_as: Its name in the `measures` of the outcomes that it suits. None suits them all.
+        inputs: The columns of the source that it reads, besides the score and the outcome.
+        kinds: The kinds of model that it is for. Nearly all are for the user's scores.
+        compares: The name of the figure that `difference` tests, if it compares models.
+        sums: The products that the scan must sum. `ROWS`, `SIZE` and `OUTCOME` are always summed.
+        derived: Factors of those products that are worked out from a row's other factors.
+        overlap_sums: The products that `difference` needs summed over the rows that two models both select.
+        objectives: What it needs the exact optimum of, over all thresholds, as in `ks.py`.
+        statistics: What it needs every row's rank for, as in `auc.py`.
+    """
+
     columns: ClassVar[tuple[Column, ...]] = ()
-    listed_as: ClassVar[str | None] = None  # in the `measures` of the outcomes that it suits. None suits them all
-    inputs: ClassVar[tuple[Factor, ...]] = ()  # the columns that it reads, besides the score and the outcome
-    kinds: ClassVar[tuple[Kind, ...]] = ("score",)  # of the models that it is for
-    compares: ClassVar[str] = ""  # the name of what `difference` tests
-    # Besides the rows, their size and their outcome:
+    listed_as: ClassVar[str | None] = None
+    inputs: ClassVar[tuple[Factor, ...]] = ()
+    kinds: ClassVar[tuple[Kind, ...]] = ("score",)
+    compares: ClassVar[str] = ""
     sums: Sequence[Product] = ()
     derived: Sequence[Derived] = ()
     overlap_sums: Sequence[Product] = ()
-    # The tally is exact at every bin edge. These ask for more:
     objectives: Sequence[Objective] = ()
     statistics: Sequence[Statistic] = ()
 
@@ -71,15 +75,22 @@ class Measure:
         """Whether the user asked for it."""
         return True
 
-    def gains(self, model: Binned) -> Columns:
+    def gains(self) -> Formulas:
+        """Its columns of the gains table. They are evaluated at the end of each bin."""
         return {}
 
-    def summary(self, model: Binned) -> Columns:
+    def summary(self) -> Formulas:
+        """Its columns of the summary. They are evaluated once per group, at the headline cut."""
         return {}
 
-    def difference(self, pair: Compared) -> Difference:
-        raise NotImplementedError
+    def diagnostics(self) -> Formulas:
+        """Figures that `observations` needs and no table shows. They are evaluated as the summary's are."""
+        return {}
 
-    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
-        """On the pooled rows, which are the model's first group here. The columns are every measure's."""
+    def observations(self, model: Binned, pooled: Figures) -> Iterator[Observation]:
+        """What a reader should know about a model. `pooled` has the summary and diagnostics of all rows together."""
         return iter(())
+
+    def difference(self) -> Difference:
+        """The later model's figure less the earlier one's, as formulas over the frame of pairs."""
+        raise NotImplementedError

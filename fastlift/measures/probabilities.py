@@ -1,46 +1,74 @@
 """`--calibration` of a label: the errors and tests that take each score for a probability."""
 
-import numpy as np
+import math
 
-from fastlift.arrays import Array, ratio
+import numpy as np
+import polars as pl
+
+from fastlift.arrays import Array
 from fastlift.measures.binned import Binned
 from fastlift.measures.calibration import EXPECTED
-from fastlift.measures.measure import Column, Columns, Measure
+from fastlift.measures.distributions import beta_cdf, chi_squared_tail
+from fastlift.measures.formulas import NULL, ROUNDING, Formulas, computed_by, ratio
+from fastlift.measures.measure import Column, Measure
+from fastlift.measures.sums import SumOver, between, in_bin, sum_over_bins, total
 from fastlift.options import Options
-from fastlift.ranking.sums import ROWS, Derived, Factors, Sums
+from fastlift.ranking.curve import Cuts
+from fastlift.ranking.sums import NEGATIVES, POSITIVES, ROWS, Derived, Factors, Product
 
-_SMALLEST_CHANCE = 2.0**-52
+_SMALLEST_CHANCE = 2.0**-52  # keeps the log loss of a confident mistake finite
+
+_SQUARED_ERROR: Product = (*ROWS, "squared_error")
+_LOG_LOSS: Product = (*ROWS, "log_loss")
+_EXPECTED_SQUARED_ERROR: Product = (*ROWS, "expected_squared_error")
+_SQUARED_ERROR_VARIANCE: Product = (*ROWS, "squared_error_variance")
+
+
+# The scan calls these with a batch's factors, and each returns a value per row. "side" is True for a positive.
 
 
 def _chance(factors: Factors) -> Array:
-    """A row's own probability."""
-    return np.asarray(
-        np.minimum(factors["score"] * factors["exposure"], 1) if "exposure" in factors else factors["score"]
-    )
+    if "exposure" in factors:
+        return np.asarray(np.minimum(factors["score"] * factors["exposure"], 1))
+    return np.asarray(factors["score"])
 
 
 def _squared_error(factors: Factors) -> Array:
     return np.asarray(np.square(factors["side"] - _chance(factors)))
 
 
-def _surprise(factors: Factors) -> Array:
-    given_to_truth = np.abs(~factors["side"] - _chance(factors))
-    return np.asarray(-np.log(np.maximum(given_to_truth, _SMALLEST_CHANCE, out=given_to_truth)))
+def _log_loss(factors: Factors) -> Array:
+    chance_of_truth = np.abs(~factors["side"] - _chance(factors))
+    np.maximum(chance_of_truth, _SMALLEST_CHANCE, out=chance_of_truth)
+    return np.asarray(-np.log(chance_of_truth))
 
 
-def _spread(factors: Factors) -> Array:
-    return np.asarray(_chance(factors) * (1 - _chance(factors)))
+def _expected_squared_error(factors: Factors) -> Array:
+    """If the row's chance p is right: p (1 - p)."""
+    chance = _chance(factors)
+    return np.asarray(chance * (1 - chance))
 
 
-def _error_spread(factors: Factors) -> Array:
-    spread = _spread(factors)
-    return np.asarray(spread * (1 - 4 * spread))  # (1 - 2p)^2 p (1 - p)
+def _squared_error_variance(factors: Factors) -> Array:
+    """If the row's chance p is right: (1 - 2p)^2 p (1 - p)."""
+    expected = _expected_squared_error(factors)
+    return np.asarray(expected * (1 - 4 * expected))
 
 
-_PER_ROW = {"squared_error": _squared_error, "surprise": _surprise, "spread": _spread, "error_spread": _error_spread}
+def _whole_tie_ends(model: Binned) -> Cuts:
+    return model.bin_ends.as_rule()
+
+
+def _whole_tie_starts(model: Binned) -> Cuts:
+    return model.curve.starts_of(_whole_tie_ends(model))
+
+
+_in_bin_of_whole_ties = between("in the bin of whole ties", _whole_tie_starts, _whole_tie_ends)
 
 
 class Probabilities(Measure):
+    """The Brier score, the log loss, and three tests of calibration."""
+
     columns = (
         Column("jeffreys_p", "Jeffreys p", "p"),
         Column("brier", "Brier score", "score"),
@@ -50,49 +78,54 @@ class Probabilities(Measure):
         Column("hosmer_lemeshow_p", "Hosmer-Lemeshow p", "p"),
     )
     listed_as = "probabilities"
-
-    def __init__(self, options: Options) -> None:
-        super().__init__(options)
-        self.derived = [Derived(name, values) for name, values in _PER_ROW.items()]
-        self.sums = (EXPECTED, *((*ROWS, own.name) for own in self.derived))
-        self._unless_weighted = np.nan if options.is_weighted else 1.0  # the tests count rows
+    derived = (
+        Derived("squared_error", _squared_error),
+        Derived("log_loss", _log_loss),
+        Derived("expected_squared_error", _expected_squared_error),
+        Derived("squared_error_variance", _squared_error_variance),
+    )
+    sums = (EXPECTED, _SQUARED_ERROR, _LOG_LOSS, _EXPECTED_SQUARED_ERROR, _SQUARED_ERROR_VARIANCE)
 
     @staticmethod
     def applies(options: Options) -> bool:
         return options.calibration
 
-    def gains(self, model: Binned) -> Columns:
-        return {"jeffreys_p": self._jeffreys(model.bins)}
+    def gains(self) -> Formulas:
+        return {"jeffreys_p": self._unless_weighted(_jeffreys_p(in_bin))}
 
-    def summary(self, model: Binned) -> Columns:
-        totals = model.totals
-        errors, surprise, spread, error_spread = (totals.total((*ROWS, name)) for name in _PER_ROW)
+    def summary(self) -> Formulas:
+        excess_error = total(_SQUARED_ERROR) - total(_EXPECTED_SQUARED_ERROR)
+        standard_error = total(_SQUARED_ERROR_VARIANCE).clip(lower_bound=0).sqrt()
+        bins_with_rows = sum_over_bins("bins with rows", _in_bin_of_whole_ties(ROWS) > 0)
+        hosmer_lemeshow = pl.when(bins_with_rows > 0).then(sum_over_bins("Hosmer-Lemeshow", _hosmer_lemeshow_term()))
         return {
-            "jeffreys_p": self._jeffreys(totals),
-            "brier": ratio(errors, totals.rows),
-            "log_loss": ratio(surprise, totals.rows),
-            "spiegelhalter_z": ratio(errors - spread, np.sqrt(np.maximum(error_spread, 0))) * self._unless_weighted,
-            **self._hosmer_lemeshow(model),
+            "jeffreys_p": self._unless_weighted(_jeffreys_p(total)),
+            "brier": ratio(total(_SQUARED_ERROR), total(ROWS)),
+            "log_loss": ratio(total(_LOG_LOSS), total(ROWS)),
+            "spiegelhalter_z": self._unless_weighted(ratio(excess_error, standard_error)),
+            "hosmer_lemeshow": self._unless_weighted(hosmer_lemeshow),
+            "hosmer_lemeshow_p": self._unless_weighted(computed_by(chi_squared_tail, hosmer_lemeshow, bins_with_rows)),
         }
 
-    def _jeffreys(self, sums: Sums) -> Array:
-        """One-sided: a small value says that the predicted rate is too low."""
-        from scipy.special import betainc
+    def _unless_weighted(self, test: pl.Expr) -> pl.Expr:
+        """The tests count rows, so they do not hold for weights."""
+        return NULL if self.options.is_weighted else test
 
-        predicted = np.minimum(ratio(sums.total(EXPECTED), sums.rows), 1)
-        return np.asarray(betainc(sums.positives + 0.5, sums.negatives + 0.5, predicted) * self._unless_weighted)
 
-    def _hosmer_lemeshow(self, model: Binned) -> Columns:
-        """Over bins that keep ties whole: splitting one adds a bin, but no information."""
-        from scipy.special import chdtrc
+def _jeffreys_p(sum_of: SumOver) -> pl.Expr:
+    """One-sided: a small value says that the predicted rate is too low."""
+    predicted_rate = ratio(sum_of(EXPECTED), sum_of(ROWS)).clip(upper_bound=1)
+    positives = sum_of(ROWS, among=POSITIVES)
+    negatives = sum_of(ROWS, among=NEGATIVES)
+    return computed_by(beta_cdf, predicted_rate, positives + 0.5, negatives + 0.5)
 
-        ends = model.ends.as_rule()
-        bins = model.curve.between(model.curve.starts_of(ends), ends, [ROWS, EXPECTED])
-        expected, is_used = bins.total(EXPECTED), bins.rows > 0
-        variance = np.maximum(expected * (1 - ratio(expected, bins.rows)), 0)
-        gap = np.abs(bins.positives - expected)
-        # A bin that is certain of its outcome adds nothing if it is right, and cannot be excused if not.
-        terms = np.where(variance > 1e-12 * bins.rows, ratio(gap**2, variance), np.where(gap > 1e-9, np.inf, 0))
-        freedom = is_used.sum(axis=1, keepdims=True)
-        statistic = np.where(freedom > 0, terms.sum(axis=1, keepdims=True), np.nan) * self._unless_weighted
-        return {"hosmer_lemeshow": statistic, "hosmer_lemeshow_p": chdtrc(np.maximum(freedom, 1), statistic)}
+
+def _hosmer_lemeshow_term() -> pl.Expr:
+    """Of a bin that keeps its ties whole: splitting one would add a bin, but no information."""
+    rows = _in_bin_of_whole_ties(ROWS)
+    expected = _in_bin_of_whole_ties(EXPECTED)
+    variance = expected * (1 - ratio(expected, rows))
+    gap = (_in_bin_of_whole_ties(ROWS, among=POSITIVES) - expected).abs()
+    # A bin that is certain of its outcome adds nothing if it is right, and cannot be excused if not.
+    if_certain = pl.when(gap > 1e-9).then(math.inf).otherwise(0.0)
+    return pl.when(variance > ROUNDING * rows).then(gap**2 / variance).otherwise(if_certain)

@@ -1,44 +1,61 @@
 """The Qini area: the covariance of the outcome with the rank among the treated, less that among the control."""
 
 import numpy as np
+import polars as pl
 
-from fastlift.arrays import Array, ratio
-from fastlift.measures.areas import Area, Estimate
-from fastlift.measures.binned import Binned
+from fastlift import arrays
+from fastlift.arrays import Array
+from fastlift.measures.areas import Area
+from fastlift.measures.formulas import added, ratio, step
 from fastlift.measures.measure import with_interval
-from fastlift.measures.uplift import UPLIFT_SUMS
+from fastlift.measures.statistics import LinearFormula
+from fastlift.measures.sums import total
+from fastlift.measures.uplift import UPLIFT_SUMS, mean_outcome
 from fastlift.ranking.marks import Linear
-from fastlift.ranking.sums import OUTCOME, ROWS, Sums
+from fastlift.ranking.sums import OUTCOME, ROWS, SIDES, Sums
+
+_SIGN_OF_ARM = np.array([[-1.0], [1.0]])  # the control arm's terms are subtracted, and the treated arm's added
 
 
 class Qini(Area):
-    """A row's rank is the share of both arms that scores lower, with half of its own tie."""
+    """A row's rank is the share of both arms that scores lower, with half of its own tie.
 
-    name = listed_as = compares = "qini"
+    Every sum of ranks here is already divided by its arm's rows, and negated for the control arm.
+    """
+
+    name = "qini"
+    listed_as = name
+    compares = name
     factors = ("one", "outcome")
     needs_every_score = True
     columns = with_interval("qini", "Qini area", "score")
     sums = UPLIFT_SUMS
 
-    def placement(self, own: Sums, before: Sums, totals: Sums) -> Linear:
-        per_row, mean = _signed_share(totals), ratio(totals[OUTCOME], totals[ROWS])
-        rows_above = before[ROWS] + own[ROWS] / 2
-        effect_above = ((before[OUTCOME] + own[OUTCOME] / 2 - mean * rows_above) * (per_row / totals.rows)).sum(axis=0)
-        by_outcome = (1 - rows_above.sum(axis=0) / totals.rows) * per_row
-        return {"outcome": by_outcome, "one": effect_above - mean * by_outcome}
+    def placement(self, intervals: Sums, before: Sums, totals: Sums) -> Linear:
+        # These have shape (arms, intervals), so a sum over axis 0 is over both arms.
+        signed_share = arrays.ratio(_SIGN_OF_ARM, totals[ROWS])
+        arm_mean = arrays.ratio(totals[OUTCOME], totals[ROWS])
+        rows_above = before[ROWS] + intervals[ROWS] / 2
 
-    def terms(self, own: Sums, before: Sums, totals: Sums, placement: Linear) -> dict[str, Array]:
-        return {"rank": own[ROWS] * placement["outcome"], "outcome_by_rank": own[OUTCOME] * placement["outcome"]}
+        # A row counts by its own rank, and also by raising the rank of every row above it.
+        effect_above = (
+            (before[OUTCOME] + intervals[OUTCOME] / 2 - arm_mean * rows_above) * (signed_share / totals.rows)
+        ).sum(axis=0)
+        signed_rank = (1 - rows_above.sum(axis=0) / totals.rows) * signed_share
+        return {"outcome": signed_rank, "one": effect_above - arm_mean * signed_rank}
 
-    def estimate(self, model: Binned) -> Estimate:
-        totals = model.totals
-        mean, rank = ratio(totals[OUTCOME], totals[ROWS]), model.rank_sum(self.name, "rank")
-        covariance = model.rank_sum(self.name, "outcome_by_rank") - mean * rank  # like `rank`, negated for the control
-        area = covariance.sum(axis=0)
-        one = ratio(mean * rank - covariance, totals[ROWS]) - ratio(area, totals.rows)
-        return Estimate(area, {"outcome": -ratio(rank, totals[ROWS]), "one": one})
+    def terms(self, intervals: Sums, before: Sums, totals: Sums, placement: Linear) -> dict[str, Array]:
+        signed_rank = placement["outcome"]
+        return {"rank": intervals[ROWS] * signed_rank, "outcome_by_rank": intervals[OUTCOME] * signed_rank}
 
+    def area(self) -> pl.Expr:
+        return step("Qini area", added(map(self._covariance, SIDES)))
 
-def _signed_share(totals: Sums) -> Array:
-    """One row's share of its arm, negated for the control."""
-    return ratio(np.array([[-1.0], [1.0]]), totals[ROWS])
+    def offset(self, side: int) -> LinearFormula:
+        arm_rows = total(ROWS, among=side)
+        mean_rank = self.rank_sum("rank", side)
+        within_arm = ratio(mean_outcome(total, side) * mean_rank - self._covariance(side), arm_rows)
+        return {"outcome": -ratio(mean_rank, arm_rows), "one": within_arm - ratio(self.area(), total(ROWS))}
+
+    def _covariance(self, arm: int) -> pl.Expr:
+        return self.rank_sum("outcome_by_rank", arm) - mean_outcome(total, arm) * self.rank_sum("rank", arm)

@@ -1,15 +1,26 @@
 """Whether a group's figures can be taken at face value, and the usual mistakes in a score."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
+import polars as pl
 
-from fastlift.arrays import Array, ratio
-from fastlift.measures.binned import FEW_POSITIVES, OUTCOME_SQUARES, Binned
-from fastlift.measures.measure import Column, Columns, Measure
-from fastlift.measures.statistics import VARIANCE_SUMS, residual_squares
-from fastlift.measures.uplift import UPLIFT_SUMS, uplift
+from fastlift.measures.binned import Binned
+from fastlift.measures.binning import MIDDLE_DEPTH
+from fastlift.measures.formulas import Formulas, first_that_holds, ratio, reading
+from fastlift.measures.measure import Column, Figures, Measure
+from fastlift.measures.products import OUTCOME_SQUARES, VARIANCE_SUMS
+from fastlift.measures.special_codes import special_codes
+from fastlift.measures.statistics import (
+    EFFECTIVE_POSITIVES,
+    EFFECTIVE_ROWS,
+    FEW_POSITIVES,
+    IS_THIN,
+    are_few,
+    residual_squares,
+)
+from fastlift.measures.sums import BASE_RATE, DEPTH, EDGE, Cut, between, total
+from fastlift.measures.uplift import uplift
 from fastlift.observations import (
     ConstantScore,
     FewHeavyRows,
@@ -18,126 +29,131 @@ from fastlift.observations import (
     LargeTie,
     LikeConfidence,
     Observation,
-    SpecialCodes,
     TwoValues,
 )
-from fastlift.ranking.marks import EXTREMES
-from fastlift.ranking.sums import OUTCOME, ROWS, Sums
+from fastlift.ranking.sums import CONTROL, LINES, NEGATIVES, OUTCOME, ROWS, SIZE, TREATED
 from fastlift.ranking.tally import POOLED
-from fastlift.text import exact
 
-_FAR = 3  # times the range of the other scores
+_INVERTED_ERRORS = 3  # the top half must do worse than the bottom half by this many standard errors
+_LARGE_TIE = 0.2  # of what the headline cut selects
+
+_MIDDLE = Cut("the middle", lambda model: model.curve.at_sizes(model.curve.totals.size * MIDDLE_DEPTH))
+_in_top_half = between("in the top half", lambda model: model.curve.start, _MIDDLE.of)
+_in_bottom_half = between("in the bottom half", _MIDDLE.of, lambda model: model.curve.end)
+
+_HAS_NO_LABELS = reading("has no labels", lambda model: np.full((1, 1), not model.groups.plan.has_outcomes))
+_HAS_ONE_SCORE = reading("has one score", lambda model: model.curve.best_score == model.curve.worst_score)
+_IS_MOVED = reading("is moved past a tie", lambda model: model.edges.is_moved)
 
 
 class Status(Measure):
+    """A word per group: "ok", or the first reason why its figures need care."""
+
     columns = (
-        Column("status", "Status", "text", False),
-        Column("effective_rows", "Effective rows", "count", False),
+        Column("status", "Status", "text", needs_outcomes=False),
+        Column("effective_rows", "Effective rows", "count", needs_outcomes=False),
         Column("effective_positives", "Effective $positives", "count"),
     )
     listed_as = "status"
     sums = VARIANCE_SUMS
 
-    def summary(self, model: Binned) -> Columns:
-        options, curve = self.options, model.curve
-        tests = {"no_labels": np.full(curve.groups.shape, not model.groups.plan.has_outcomes)}
-        tests |= self._lacking(model.totals)
-        tests["constant_score"] = curve.best_score == curve.worst_score
-        tests["inverted"] = self._looks_inverted(model)
-        tests["few_positives"] = model.has_few_positives
-        columns = {"status": np.select(list(tests.values()), list(tests), "ok")}
-        if options.is_weighted or options.exposure or not self.outcome.response.is_yes_or_no:
-            columns["effective_rows"] = model.effective_rows
-            columns["effective_positives"] = model.effective_positives
-        return columns
+    def summary(self) -> Formulas:
+        formulas = {"status": self._status()}
+        do_rows_count_alike = not (self.options.is_weighted or self.options.exposure)
+        if not (do_rows_count_alike and self.outcome.response.is_yes_or_no):
+            formulas["effective_rows"] = EFFECTIVE_ROWS
+            formulas["effective_positives"] = EFFECTIVE_POSITIVES
+        return formulas
 
-    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
+    def diagnostics(self) -> Formulas:
+        is_inside_tie = EDGE.tie_share.is_between(0, 1, closed="none") | _IS_MOVED
+        tie_depth = ratio(EDGE.in_tie(SIZE), total(SIZE))
+        is_large = (tie_depth > _LARGE_TIE * DEPTH) & (EDGE.in_tie(LINES) > 1)
+        return {
+            "has_positives": EFFECTIVE_POSITIVES > 0,
+            "has_few_positives": are_few(EFFECTIVE_POSITIVES),
+            "is_thin": IS_THIN,
+            "has_large_tie": (is_inside_tie & is_large).fill_null(False),
+            "tied_rows": EDGE.in_tie(ROWS),
+            "tie_share": EDGE.tie_share,
+        }
+
+    def observations(self, model: Binned, pooled: Figures) -> Iterator[Observation]:
         score = model.model.score
         assert score
-        if model.is_thin[POOLED, 0] and model.effective_positives[POOLED, 0]:
-            yield FewPositives(score.class_name) if model.has_few_positives[POOLED, 0] else FewHeavyRows()
+        if pooled["is_thin"] and pooled["has_positives"]:
+            yield FewPositives(score.class_name) if pooled["has_few_positives"] else FewHeavyRows()
+
         lowest, highest = score_range(model)
         if lowest == highest:
             yield ConstantScore(model.name)
             return
-        if summary["status"][POOLED, 0] == "inverted":
+        if pooled["status"] == "inverted":
             column = score.name.removesuffix(":low")
             yield InvertedScore(model.name, score.low, turned=column if score.low else f"{column}:low")
-        if model.curve.runs.lengths[POOLED] == 2:  # the extreme scores each have an interval to themselves
+
+        pooled_intervals = model.curve.runs.lengths[POOLED]
+        if pooled_intervals == 2:  # the extreme scores each have an interval to themselves
             yield TwoValues(model.name)
         elif lowest >= 0.5 and highest <= 1 and self.outcome.has_negatives:
             yield LikeConfidence(model.name)
-        yield from _special_codes(model)
-        if tied := model.large_tie[POOLED, 0]:
-            yield LargeTie(model.name, float(tied), is_split=bool(model.headline.share[POOLED, 0] < 1))
+        yield from special_codes(model)
+        if pooled["has_large_tie"]:
+            yield LargeTie(model.name, pooled["tied_rows"], is_split=pooled["tie_share"] < 1)
 
-    def _lacking(self, totals: Sums) -> dict[str, Array]:
-        """Per status, the groups that have no row of a kind that the figures need."""
-        lacking = {"no_positives": totals.total(OUTCOME_SQUARES) == 0}
+    def _status(self) -> pl.Expr:
+        conditions = {
+            "no_labels": _HAS_NO_LABELS,
+            **self._lacking(),
+            "constant_score": _HAS_ONE_SCORE,
+            "inverted": self._looks_inverted(),
+            "few_positives": are_few(EFFECTIVE_POSITIVES),
+        }
+        return first_that_holds(conditions).fill_null("ok")
+
+    def _lacking(self) -> Formulas:
+        """Per status, whether a group has no row of a kind that the figures need."""
+        lacking = {"no_positives": total(OUTCOME_SQUARES) == 0}
         if self.outcome.has_negatives:
-            lacking["no_negatives"] = totals.negatives == 0
+            lacking["no_negatives"] = total(ROWS, among=NEGATIVES) == 0
         return lacking
 
-    def _looks_inverted(self, model: Binned) -> Array:
-        return _is_inverted(model)
+    def _looks_inverted(self) -> pl.Expr:
+        """Whether the top half captures clearly less than half of the outcome.
+
+        It is judged by the standard error that a random ranking with the same tie at its middle would have.
+        """
+        rounding = 1e-9 * total(OUTCOME).abs()
+        shortfall = total(OUTCOME) / 2 - rounding - _MIDDLE.cumulative(OUTCOME)
+        # Whether a row is in the top half is a coin's toss, with variance 1/4, except for the rows of that tie.
+        tie_depth = ratio(_MIDDLE.in_tie(SIZE), total(SIZE))
+        selection_variance = (0.25 - tie_depth * _MIDDLE.tie_share * (1 - _MIDDLE.tie_share)).clip(lower_bound=0)
+        standard_error = (selection_variance * residual_squares(total, BASE_RATE)).sqrt()
+        return shortfall > _INVERTED_ERRORS * standard_error
 
 
 class CampaignStatus(Status):
+    """A campaign needs both arms, and its ranking is inverted if the bottom half has clearly more uplift."""
+
     listed_as = "campaign_status"
 
-    def _lacking(self, totals: Sums) -> dict[str, Array]:
-        control, treated = totals[ROWS]
-        return {"no_treated": treated == 0, "no_control": control == 0} | super()._lacking(totals)
+    def _lacking(self) -> Formulas:
+        return {
+            "no_treated": total(ROWS, among=TREATED) == 0,
+            "no_control": total(ROWS, among=CONTROL) == 0,
+            **super()._lacking(),
+        }
 
-    def _looks_inverted(self, model: Binned) -> Array:
-        return _is_inverted_uplift(model)
+    def _looks_inverted(self) -> pl.Expr:
+        top = uplift(_in_top_half)
+        bottom = uplift(_in_bottom_half)
+        standard_error = (top.variance + bottom.variance).sqrt()
+        is_clear = bottom.value - top.value > _INVERTED_ERRORS * standard_error + 1e-9
+        return is_clear & EFFECTIVE_POSITIVES.ge(FEW_POSITIVES)
 
 
 def score_range(model: Binned) -> tuple[float, float]:
-    """Of the pooled rows, as given."""
-    ends = sorted(float(model.as_given(end)[POOLED, 0]) for end in (model.curve.best_score, model.curve.worst_score))
-    return ends[0], ends[1]
-
-
-def _is_inverted(model: Binned) -> Array:
-    """Judged by the standard error that a random ranking with the same tie at its middle would have."""
-    curve, totals = model.curve, model.totals
-    half = curve.at_sizes(totals.size / 2)
-    tied = ratio(curve.tally.sums.size[half.interval], totals.size)
-    share_variance = np.maximum(0.25 - tied * half.share * (1 - half.share), 0)
-    shortfall = totals.outcome / 2 - 1e-9 * np.abs(totals.outcome) - curve.above(half, [OUTCOME]).outcome
-    return np.asarray(shortfall > 3 * np.sqrt(share_variance * residual_squares(totals, model.base_rate)))
-
-
-def _is_inverted_uplift(model: Binned) -> Array:
-    curve = model.curve
-    half = curve.at_sizes(model.totals.size / 2)
-    top, bottom = (
-        uplift(*(curve.between(start, end, UPLIFT_SUMS, power) for power in (1, 2)))
-        for start, end in ((curve.start, half), (half, curve.end))
-    )
-    is_enough = model.effective_positives >= FEW_POSITIVES
-    return np.asarray(is_enough & (bottom.value - top.value > 3 * np.sqrt(top.variance + bottom.variance) + 1e-9))
-
-
-def _special_codes(model: Binned) -> Iterator[Observation]:
-    """Whole numbers such as 9999 or -1, far from every other score, usually stand for "no score"."""
-    tally, count = model.curve.tally, model.curve.runs.lengths[POOLED]
-    ends = np.concatenate([tally.top[:count][:EXTREMES], tally.bottom[:count][-EXTREMES:]])
-    scores = np.unique(model.as_given(ends)).tolist()
-    for below, above in sorted(product(range(EXTREMES), repeat=2), key=sum, reverse=True):
-        rest, codes = scores[below : len(scores) - above], scores[:below] + scores[len(scores) - above :]
-        if len(rest) < 3 or not codes or not all(code.is_integer() for code in codes):
-            continue
-        is_probability = rest[0] >= 0 and rest[-1] < 1
-        reach = _FAR * (rest[-1] - rest[0])
-        if all(
-            abs(code - 0.5) > 1
-            if is_probability
-            else abs(code) >= 99 and not rest[0] - reach <= code <= rest[-1] + reach
-            for code in codes
-        ):
-            column = model.model.score.column if model.model.score else ""
-            identifier = '"' + column.replace('"', '""') + '"'
-            yield SpecialCodes(model.name, tuple(codes), f"{identifier} NOT IN ({', '.join(map(exact, codes))})")
-            return
+    """The lowest and the highest score of the pooled rows, as the user gave them."""
+    best = model.as_given(model.curve.best_score[POOLED]).item()
+    worst = model.as_given(model.curve.worst_score[POOLED]).item()
+    return min(best, worst), max(best, worst)

@@ -1,23 +1,26 @@
 """What choosing a cut-off trades: the rate on either side of it, and the negatives that it costs."""
 
-import numpy as np
-
-from fastlift.arrays import ratio
-from fastlift.measures.binned import Binned
-from fastlift.measures.binning import BINS, HEADLINE
-from fastlift.measures.gains import best_gain
-from fastlift.measures.measure import Column, Columns, Measure
-from fastlift.measures.statistics import VARIANCE_SUMS, rate_interval
+from fastlift.measures.formulas import Formulas, ratio, ratio_if_positive, remainder
+from fastlift.measures.gains import perfect_gain
+from fastlift.measures.measure import Column, Measure
+from fastlift.measures.products import VARIANCE_SUMS
+from fastlift.measures.statistics import rate_interval
+from fastlift.measures.sums import DEPTH, cumulative, in_bin, total
+from fastlift.ranking.sums import NEGATIVES, OUTCOME, ROWS, SIZE
 
 
 class RowsAtCut(Measure):
-    columns = (Column("rows_at", "$rows selected", "count", False),)
+    """How many rows the headline cut selects, for every outcome."""
 
-    def summary(self, model: Binned) -> Columns:
-        return {"rows_at": model.selected.rows[:, HEADLINE]}
+    columns = (Column("rows_at", "$rows selected", "count", needs_outcomes=False),)
+
+    def summary(self) -> Formulas:
+        return {"rows_at": cumulative(ROWS)}
 
 
 class Strategy(Measure):
+    """The columns of a strategy table, as credit and fraud teams use one to choose a cut-off."""
+
     columns = (
         Column("rate_low", "Rate, low", "rate"),
         Column("rate_high", "Rate, high", "rate"),
@@ -29,19 +32,18 @@ class Strategy(Measure):
     listed_as = "strategy"
     sums = VARIANCE_SUMS
 
-    def gains(self, model: Binned) -> Columns:
-        totals, selected = model.totals, model.selected
-        low, high = rate_interval(model.bins, may_be_negative=model.has_negative_outcomes)
-        columns = {"rate_low": low, "rate_high": high}
+    def gains(self) -> Formulas:
+        formulas = rate_interval(in_bin, self.outcome).columns("rate")
         if self.outcome.has_negatives:
-            columns["cum_negative_share"] = np.minimum(ratio(selected.negatives, totals.negatives), 1)[:, BINS]
-        size, outcome = (totals.size - selected.size)[:, BINS], (totals.outcome - selected.outcome)[:, BINS]
-        outcome = np.where(np.abs(outcome) > 1e-12 * np.abs(totals.outcome), outcome, 0)
-        return columns | {"rest_rate": ratio(outcome, np.where(size > 1e-12 * totals.size, size, 0))}
+            negative_share = ratio(cumulative(ROWS, among=NEGATIVES), total(ROWS, among=NEGATIVES))
+            formulas["cum_negative_share"] = negative_share.clip(upper_bound=1)
+        outcome_left = remainder(total(OUTCOME), cumulative(OUTCOME))
+        size_left = remainder(total(SIZE), cumulative(SIZE))
+        formulas["rest_rate"] = ratio_if_positive(outcome_left, size_left)
+        return formulas
 
-    def summary(self, model: Binned) -> Columns:
-        selected = model.selected
-        columns = {"rate_at": ratio(selected.outcome, selected.size)}
+    def summary(self) -> Formulas:
+        formulas = {"rate_at": ratio(cumulative(OUTCOME), cumulative(SIZE))}
         if self.outcome.has_negatives:
-            columns["best_lift_at"] = ratio(best_gain(model, self.options), model.edges.depth)
-        return {name: values[:, HEADLINE] for name, values in columns.items()}
+            formulas["best_lift_at"] = ratio(perfect_gain(self.options), DEPTH)
+        return formulas

@@ -1,121 +1,160 @@
 """`--treatment`: what a campaign caused, as the treated rows' mean outcome less the control rows'."""
 
+import math
 from collections.abc import Iterator
-from operator import itemgetter
+from functools import partial
 
-import numpy as np
+import polars as pl
 
-from fastlift.arrays import Array, ratio
-from fastlift.measures.binned import OUTCOME_SQUARES, Binned
-from fastlift.measures.binning import BINS, HEADLINE
-from fastlift.measures.bins import headline_columns
-from fastlift.measures.measure import Column, Columns, Compared, Difference, Measure, with_interval
-from fastlift.measures.statistics import Z, chi_squared_z, critical_z
+from fastlift.measures.binned import Binned
+from fastlift.measures.bins import HEADLINE_FORMULAS
+from fastlift.measures.distributions import chi_squared_tail
+from fastlift.measures.formulas import Formulas, added, ratio, step, unless_rounding
+from fastlift.measures.measure import Column, Figures, Measure, with_interval
+from fastlift.measures.pairs import Difference, change_in, of_against, of_model, selected_by_both
+from fastlift.measures.products import OUTCOME_SQUARES
+from fastlift.measures.statistics import Interval, LinearFormula, normal_interval, sum_of_products
+from fastlift.measures.sums import SumOver, cumulative, in_bin, max_over_bins, min_over_bins, sum_over_bins, total
 from fastlift.observations import NotRandomized, Observation
-from fastlift.ranking.placements import dot
-from fastlift.ranking.sums import OUTCOME, ROWS, SQUARES, Sums
-from fastlift.ranking.tally import POOLED
+from fastlift.ranking.sums import CONTROL, OUTCOME, ROWS, SIDES, SQUARES, TREATED
 
-_SQUARES = (SQUARES, (*SQUARES, "outcome"), OUTCOME_SQUARES)
-UPLIFT_SUMS = (ROWS, OUTCOME, *_SQUARES)
-_ARMS = ("control", "treated")
+UPLIFT_SUMS = (ROWS, OUTCOME, SQUARES, (*SQUARES, "outcome"), OUTCOME_SQUARES)
+
+_LEAST_IMBALANCE = 0.01  # between the bins' treated shares
+# A tie that spans several bins repeats one deviation in each, so it takes stronger evidence than the usual 5%.
+_IMBALANCE_P = 0.001
 
 
 class Uplift(Measure):
+    """The effect of treatment in each bin, down to each edge, and in the whole group."""
+
     columns = (
-        *(Column(f"rows_{arm}", arm.capitalize(), "count") for arm in _ARMS),
-        *(Column(f"rate_{arm}", f"{arm.capitalize()} rate", "rate") for arm in _ARMS),
+        Column("rows_control", "Control", "count"),
+        Column("rows_treated", "Treated", "count"),
+        Column("rate_control", "Control rate", "rate"),
+        Column("rate_treated", "Treated rate", "rate"),
         *with_interval("uplift", "Uplift", "rate"),
         *with_interval("cum_uplift", "Uplift so far", "rate"),
         Column("cum_incremental", "Extra $positives so far", "count"),
         *with_interval("uplift_at", "Uplift at the cut", "rate"),
         Column("incremental_at", "Extra $positives", "count"),
     )
-    listed_as = compares = "uplift"
-    sums = overlap_sums = UPLIFT_SUMS
+    listed_as = "uplift"
+    compares = "uplift"
+    sums = UPLIFT_SUMS
+    overlap_sums = UPLIFT_SUMS
 
-    def gains(self, model: Binned) -> Columns:
-        squares = model.curve.between(model.starts, model.ends, _SQUARES, power=2)
-        cumulative = self._estimate("cum_uplift", model.selected, _selected_squares(model))
-        cumulative |= {"cum_incremental": incremental(model)}
+    def gains(self) -> Formulas:
         return {
-            **_arms(model.bins),
-            **self._estimate("uplift", model.bins, squares),
-            "cum_rows": model.selected.rows[:, BINS],
-            **{name: values[:, BINS] for name, values in cumulative.items()},
+            **_arms(in_bin),
+            **self._with_interval("uplift", in_bin),
+            "cum_rows": cumulative(ROWS),
+            **self._with_interval("cum_uplift", cumulative),
+            "cum_incremental": incremental(),
         }
 
-    def summary(self, model: Binned) -> Columns:
-        at = self._estimate("uplift_at", model.selected, _selected_squares(model))
+    def summary(self) -> Formulas:
         return {
-            **_arms(model.totals),
-            **self._estimate("uplift", model.totals, model.totals),
-            **headline_columns(model),
-            **{name: values[:, HEADLINE] for name, values in (at | {"incremental_at": incremental(model)}).items()},
+            **_arms(total),
+            **self._with_interval("uplift", total),
+            **HEADLINE_FORMULAS,
+            **self._with_interval("uplift_at", cumulative),
+            "incremental_at": incremental(),
         }
 
-    def difference(self, pair: Compared) -> Difference:
-        models, at_headline = (pair.against, pair.model), itemgetter(np.s_[:, :, HEADLINE])
-        selected = [model.selected.map(at_headline) for model in models]
-        first, second = (
-            uplift(own, _selected_squares(m).map(at_headline)) for own, m in zip(selected, models, strict=True)
-        )
-        covariance = dot(in_both(pair), *map(_influence, selected)).sum(axis=0)
-        return Difference(second.value - first.value, first.variance + second.variance - 2 * covariance)
+    def difference(self) -> Difference:
+        at_cut = uplift(cumulative)
+        covariances = []
+        for arm in SIDES:
+            influence = _influence_on_mean(cumulative, arm)
+            under_against = {factor: of_against(coefficient) for factor, coefficient in influence.items()}
+            under_model = {factor: of_model(coefficient) for factor, coefficient in influence.items()}
+            covariances.append(sum_of_products(under_against, under_model, partial(selected_by_both, among=arm)))
+        variance = of_against(at_cut.variance) + of_model(at_cut.variance) - 2 * added(covariances)
+        return Difference(change_in(at_cut.value), variance)
 
-    def observations(self, model: Binned, gains: Columns, summary: Columns) -> Iterator[Observation]:
-        """The estimates assume one chance of treatment for every row."""
-        squares = model.curve.between(model.starts, model.ends, [SQUARES], power=2).total(SQUARES)[POOLED]
-        rows, treated = gains["rows"][POOLED], gains["rows_treated"][POOLED]
-        overall, shares = treated.sum() / rows.sum(), ratio(treated, rows)
-        statistic = np.nansum(ratio((treated - overall * rows) ** 2, overall * (1 - overall) * squares))
-        # A tie that spans several bins repeats one deviation in each, so it takes stronger evidence.
-        if (
-            chi_squared_z(statistic, np.count_nonzero(rows) - np.ones(1)) > critical_z(50)
-            and np.ptp(shares[rows > 0]) > 0.01
-        ):
-            yield NotRandomized(model.name, float(np.nanmin(shares)), float(np.nanmax(shares)))
+    def diagnostics(self) -> Formulas:
+        """The estimates assume one chance of treatment for every row. This is Pearson's test of that over the bins."""
+        overall_share = ratio(total(ROWS, among=TREATED), total(ROWS))
+        surplus = in_bin(ROWS, among=TREATED) - overall_share * in_bin(ROWS)
+        variance = overall_share * (1 - overall_share) * in_bin(SQUARES, share_power=2)
+        treated_share = ratio(in_bin(ROWS, among=TREATED), in_bin(ROWS))
+        return {
+            "imbalance": sum_over_bins("imbalance", ratio(surplus**2, variance)),
+            "bins_with_rows": sum_over_bins("bins with rows", in_bin(ROWS) > 0),
+            "least_treated_share": min_over_bins("least treated share", treated_share),
+            "most_treated_share": max_over_bins("most treated share", treated_share),
+        }
 
-    def _estimate(self, name: str, sums: Sums, squares: Sums) -> Columns:
-        found = uplift(sums, squares)
-        centre, variance = found.value, found.variance
-        if self.outcome.response.is_yes_or_no:  # Agresti and Caffo add a success and a failure to each arm
-            trials = ratio(sums[ROWS] ** 2, squares[SQUARES])
-            rate = (trials * ratio(sums[OUTCOME], sums[ROWS]) + 1) / (trials + 2)
-            centre, variance = rate[1] - rate[0], (rate * (1 - rate) / (trials + 2)).sum(axis=0)
-        margin = Z * np.sqrt(variance)
-        return {name: found.value, f"{name}_low": centre - margin, f"{name}_high": centre + margin}
+    def observations(self, model: Binned, pooled: Figures) -> Iterator[Observation]:
+        least = pooled["least_treated_share"]
+        most = pooled["most_treated_share"]
+        if most - least <= _LEAST_IMBALANCE:
+            return
+        degrees_of_freedom = pooled["bins_with_rows"] - 1
+        # A statistic within two standard deviations of its mean is far from that bar, and needs no SciPy.
+        if pooled["imbalance"] <= degrees_of_freedom + 2 * math.sqrt(2 * degrees_of_freedom):
+            return
+        if chi_squared_tail(pooled["imbalance"], degrees_of_freedom) < _IMBALANCE_P:
+            yield NotRandomized(model.name, least, most)
 
-
-def uplift(sums: Sums, squares: Sums) -> Difference:
-    """In `squares`, a row inside a tie counts by the square of its share."""
-    mean, influence = ratio(sums[OUTCOME], sums[ROWS]), _influence(sums)
-    spread = dot(squares, influence, influence)
-    is_rounding = spread <= 1e-12 * squares[OUTCOME_SQUARES] * influence["outcome"] ** 2
-    return Difference(mean[1] - mean[0], np.where(is_rounding, 0, spread).sum(axis=0))
-
-
-def incremental(model: Binned) -> Array:
-    """The extra outcome from treating everyone down to each edge."""
-    mean = ratio(model.selected[OUTCOME], model.selected[ROWS])
-    return np.asarray((mean[1] - mean[0]) * model.selected.rows)
+    def _with_interval(self, name: str, sum_of: SumOver) -> Formulas:
+        estimate = uplift(sum_of)
+        if self.outcome.response.is_yes_or_no:
+            interval = _agresti_caffo_interval(sum_of)
+        else:
+            interval = normal_interval(estimate.value, estimate.variance)
+        return {name: estimate.value, **interval.columns(name)}
 
 
-def in_both(pair: Compared) -> Sums:
-    """The rows that both headline cuts select. The two models' shares of a tie are independent."""
-    first, second = (np.hstack([np.ones_like(m.headline.share), m.headline.share]) for m in (pair.against, pair.model))
-    return pair.overlap.map(lambda values: np.einsum("sgab,ga,gb->sg", values, first, second)[..., None])
+def mean_outcome(sum_of: SumOver, arm: int) -> pl.Expr:
+    """Per row of one arm."""
+    return step("mean outcome", ratio(sum_of(OUTCOME, among=arm), sum_of(ROWS, among=arm)))
 
 
-def _influence(sums: Sums) -> dict[str, Array]:
-    """Of a row on its arm's mean."""
-    return {"outcome": ratio(1.0, sums[ROWS]), "one": -ratio(sums[OUTCOME], sums[ROWS] ** 2)}
+def uplift(sum_of: SumOver) -> Difference:
+    """The treated rows' mean outcome less the control rows', among the rows that `sum_of` covers."""
+    value = mean_outcome(sum_of, TREATED) - mean_outcome(sum_of, CONTROL)
+    variance = _variance_of_mean(sum_of, CONTROL) + _variance_of_mean(sum_of, TREATED)
+    return Difference(value, step("variance of the uplift", variance))
 
 
-def _selected_squares(model: Binned) -> Sums:
-    return model.curve.above(model.edges.cuts, _SQUARES, power=2)
+def incremental() -> pl.Expr:
+    """The extra outcome from treating everyone down to the edge."""
+    return uplift(cumulative).value * cumulative(ROWS)
 
 
-def _arms(sums: Sums) -> Columns:
-    rows, rate = sums[ROWS], ratio(sums[OUTCOME], sums[ROWS])
-    return {"rows_treated": rows[1], "rows_control": rows[0], "rate_treated": rate[1], "rate_control": rate[0]}
+def _arms(sum_of: SumOver) -> Formulas:
+    return {
+        "rows_treated": sum_of(ROWS, among=TREATED),
+        "rows_control": sum_of(ROWS, among=CONTROL),
+        "rate_treated": mean_outcome(sum_of, TREATED),
+        "rate_control": mean_outcome(sum_of, CONTROL),
+    }
+
+
+def _influence_on_mean(sum_of: SumOver, arm: int) -> LinearFormula:
+    """A row moves its arm's mean by (outcome - mean) / rows."""
+    rows = sum_of(ROWS, among=arm)
+    return {
+        "outcome": step("influence per outcome", ratio(1.0, rows)),
+        "one": step("influence per row", -ratio(sum_of(OUTCOME, among=arm), rows**2)),
+    }
+
+
+def _variance_of_mean(sum_of: SumOver, arm: int) -> pl.Expr:
+    influence = _influence_on_mean(sum_of, arm)
+    sum_of_squared = partial(sum_of, among=arm, share_power=2)
+    variance = step("variance of the mean", sum_of_products(influence, influence, sum_of_squared))
+    return unless_rounding(variance, sum_of_squared(OUTCOME_SQUARES) * influence["outcome"] ** 2)
+
+
+def _agresti_caffo_interval(sum_of: SumOver) -> Interval:
+    """Of a difference of two rates: each arm gets one more success and one more failure."""
+    rates = {}
+    variances = []
+    for arm in SIDES:
+        trials = step("trials", ratio(sum_of(ROWS, among=arm) ** 2, sum_of(SQUARES, among=arm, share_power=2)))
+        rates[arm] = step("smoothed rate", (trials * mean_outcome(sum_of, arm) + 1) / (trials + 2))
+        variances.append(rates[arm] * (1 - rates[arm]) / (trials + 2))
+    return normal_interval(rates[TREATED] - rates[CONTROL], added(variances))

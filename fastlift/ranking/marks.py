@@ -9,6 +9,7 @@ import numpy as np
 from fastlift.arrays import Array
 from fastlift.ranking.sums import Product, Sums
 
+EQUAL_WITHIN = 1e-9  # a value counts as equal to an optimum if it falls short by this share of it
 EXTREMES = 6  # the pooled group's best and worst scores, this many of each, are always exact
 
 # A number for each row, as a coefficient for each of its factors: "one", "outcome" or "exposure".
@@ -62,5 +63,5 @@ def lowest_near(best: Array) -> Array:
 
 def lowest_equal(best: Array) -> Array:
     """The least value that counts as equal to an optimum."""
-    lowest: Array = best - 1e-9 * np.maximum(np.abs(best), 1)
+    lowest: Array = best - EQUAL_WITHIN * np.maximum(np.abs(best), 1)
     return lowest

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import singledispatch
 
 from fastlift import observations as seen
-from fastlift.measures.binned import FEW_POSITIVES
+from fastlift.measures.statistics import FEW_POSITIVES
 from fastlift.notes import Note
 from fastlift.observations import Observation
 from fastlift.outcomes import Outcome

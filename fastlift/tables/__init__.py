@@ -1,1 +1,1 @@
-"""From the measures' arrays to keyed Polars frames, with the record of the run and its notes."""
+"""A run's tables: how the measures' formulas are evaluated and keyed, and the record that goes with them."""

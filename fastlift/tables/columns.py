@@ -19,7 +19,7 @@ COLUMNS = {
         *(column for measure in MEASURES for column in measure.columns),
         *comparison.COLUMNS,
         *CHECK_COLUMNS,
-        Column("scored_share", "Share of scored $rows", "share", False),
-        Column("as_of", "Day", "text", False),
+        Column("scored_share", "Share of scored $rows", "share", needs_outcomes=False),
+        Column("as_of", "Day", "text", needs_outcomes=False),
     )
 }

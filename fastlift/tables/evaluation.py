@@ -1,150 +1,108 @@
-"""Rank the rows as the measures ask, and read the tables off the tallies."""
+"""From rows to tables, in four steps.
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any
+1. Each kind of model gets a worksheet: the sums and the formulas that its measures ask for.
+2. The rows are ranked, exactly where the bins end.
+3. If there are several models, a further scan counts the rows that two of them both select.
+4. The formulas are evaluated, a chunk of groups at a time, and their results are given names and segments.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from fastlift import limits
-from fastlift.arrays import Array
 from fastlift.engines.engine import Engine
-from fastlift.measures import comparison, measures_for
-from fastlift.measures.binned import Binned
 from fastlift.measures.binning import Bands, Binning
-from fastlift.measures.measure import Columns, Compared, Measure
+from fastlift.measures.comparison import SWAP_SUMS, pairs_of
 from fastlift.observations import Observation
 from fastlift.options import Options
-from fastlift.ranking import Ranking, rank
-from fastlift.ranking.curve import Curve
+from fastlift.ranking import rank
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.marks import Marks
 from fastlift.ranking.overlap import count_overlap
+from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import Layout, Sums
-from fastlift.ranking.tally import POOLED
-from fastlift.rows.plan import RowPlan
-from fastlift.tables.frames import key_names, keyed, values_frame
+from fastlift.rows.plan import Kind, RowPlan
+from fastlift.tables.chunks import RankedModels, evaluate_chunk, joined
+from fastlift.tables.keys import KeyedTables, with_keys
+from fastlift.tables.worksheet import Worksheet, worksheet_for
 from fastlift.threads import in_parallel
 
+BandsFor = Callable[[Groups], Sequence[Bands]]
 
-@dataclass(frozen=True)
-class Evaluation:
+
+class Evaluation(NamedTuple):
+    """The tables of a run, and what its notes are made from."""
+
     groups: Groups
-    tables: dict[str, pl.DataFrame]
-    key_names: list[str]
+    tables: KeyedTables
+    diagnostics: pl.DataFrame  # a row per `model` and `group`, by number: the summary, and the measures' diagnostics
     observations: list[list[Observation]]  # per score, on its pooled rows
-    large_ties: list[Array]  # per model and group, whether the headline cut lies in one
 
 
-def evaluate(engine: Engine, plan: RowPlan, bins: int, bands_for: Callable[[Groups], Sequence[Bands]]) -> Evaluation:
-    """`bands_for` gives each score's fixed cut-offs, if there are any. It may refuse the rows."""
-    measures = [measures_for(plan.options, model) for model in plan.models]
-    layouts = [Layout(plan, _all(own, "sums"), _all(own, "derived")) for own in measures]
-    pairs, binnings = comparison.pairs_of(plan.models) if plan.has_outcomes else [], list[Binning]()
+def evaluate(engine: Engine, plan: RowPlan, bins: int, bands_for: BandsFor) -> Evaluation:
+    """Scan the rows and work out every table.
+
+    `bands_for` is called once the segments are known. It gives each score's fixed cut-offs, or none if the bins end
+    at depths, and it may refuse the rows.
+    """
+    pairs = pairs_of(plan.models) if plan.has_outcomes else []
+    worksheets: dict[Kind, Worksheet] = {}
+    for kind in {model.kind for model in plan.models}:
+        compares = kind == "score" and bool(pairs)
+        worksheets[kind] = worksheet_for(plan.options, kind, compares=compares)
+
+    ranked = _rank(engine, plan, worksheets, bins, bands_for, pairs)
+    overlaps = _count_overlaps(engine, ranked, worksheets["score"], pairs) if pairs else {}
+
+    chunks = in_parallel(lambda chunk: evaluate_chunk(ranked, chunk, worksheets, overlaps), ranked.chunks)
+    results = joined(chunks)
+    return Evaluation(ranked.groups, with_keys(results, ranked.groups), results.diagnostics, results.observations)
+
+
+def _rank(
+    engine: Engine,
+    plan: RowPlan,
+    worksheets: dict[Kind, Worksheet],
+    bins: int,
+    bands_for: BandsFor,
+    pairs: Sequence[Pair],
+) -> RankedModels:
+    of_models = [worksheets[model.kind] for model in plan.models]
+    layouts = [Layout(plan, worksheet.sums, worksheet.derived) for worksheet in of_models]
+    binnings: list[Binning] = []
 
     def marks_for(groups: Groups) -> list[Marks]:
-        """`rank` calls this once, when the totals are known. That fills `binnings`."""
-        bands, sizes = bands_for(groups), groups.totals[0].size
-        for place, model in enumerate(plan.models):
-            options = plan.options if model.kind != "actual" else Options(bins=1)
-            binnings.append(Binning.of(options, sizes, bands[place] if place < len(bands) else None))
+        """Where a bin ends depends on its group's size, so `rank` asks for this between its two scans."""
+        binnings.extend(_binnings(groups, bands_for(groups)))
+        sizes = groups.totals[0].size
         return [
-            b.marks(sizes, _all(own, "objectives"), _all(own, "statistics"))
-            for b, own in zip(binnings, measures, strict=True)
+            binning.marks(sizes, worksheet.objectives, worksheet.statistics)
+            for binning, worksheet in zip(binnings, of_models, strict=True)
         ]
 
-    reader = _Reader(rank(engine, plan, layouts, marks_for, bins=bins, pairs=pairs), binnings, measures, bins)
-    overlaps = []
-    if pairs:
-        cutoffs = np.concatenate(in_parallel(reader.headline_scores, reader.chunks), axis=1)
-        products = [*comparison.SWAP_SUMS, *_all(measures[0], "overlap_sums")]
-        overlaps = count_overlap(engine, reader.groups, dict(enumerate(cutoffs)), pairs, products)
-    compared = dict(zip(pairs, overlaps, strict=True))
-    return _assembled(reader.groups, in_parallel(lambda rows: reader.read(rows, compared), reader.chunks))
+    ranking = rank(engine, plan, layouts, marks_for, bins=bins, pairs=pairs)
+    return RankedModels(ranking, binnings, bins)
 
 
-def _all(measures: Sequence[Measure], attribute: str) -> list[Any]:
-    return list(chain.from_iterable(getattr(measure, attribute) for measure in measures))
+def _binnings(groups: Groups, bands_of_scores: Sequence[Bands]) -> list[Binning]:
+    """One per model. The user's scores come first among the models, and only they can have bands."""
+    sizes = groups.totals[0].size
+    binnings = []
+    for index, model in enumerate(groups.plan.models):
+        # The ranking by the actual rate serves only for its area, so one bin will do.
+        options = Options(bins=1) if model.kind == "actual" else groups.plan.options
+        bands = bands_of_scores[index] if index < len(bands_of_scores) else None
+        binnings.append(Binning.of(options, sizes, bands))
+    return binnings
 
 
-@dataclass(frozen=True)
-class _Chunk:
-    """What some groups add to each table: by its name, the model, and the one that it is compared against."""
-
-    frames: dict[tuple[str, int, int | None], pl.DataFrame]
-    observations: list[list[Observation]]
-    large_ties: list[Array]
-
-
-class _Reader:
-    """Works through the groups a few thousand at a time, which keeps the arrays small and the cores busy."""
-
-    def __init__(self, ranking: Ranking, binnings: list[Binning], measures: list[list[Measure]], bins: int) -> None:
-        self.groups, self._tallies, self._measures = ranking.groups, ranking.tallies, measures
-        self._plan, count, step = self.groups.plan, self.groups.count, max(limits.TABLE_ROWS // bins, 1)
-        self.chunks = [slice(start, min(start + step, count)) for start in range(0, count, step)]
-        self._binnings = [
-            own.following(Curve(tally.of_groups(slice(POOLED, POOLED + 1)))) if own.follows_pooled else own
-            for own, tally in zip(binnings, self._tallies, strict=True)
-        ]
-
-    def headline_scores(self, chunk: slice) -> Array:
-        return np.stack([own.curve.score_at(own.headline)[:, 0] for own in self._binned(chunk) if own.model.score])
-
-    def read(self, chunk: slice, overlaps: dict[tuple[int, int], Sums]) -> _Chunk:
-        models, observations = self._binned(chunk), []
-        columns: dict[tuple[str, int, int | None], Columns] = {}
-        for model, measures in zip(models, self._measures, strict=True):
-            gains = _merged(measure.gains(model) for measure in measures)
-            if model.model.kind == "ratio":
-                columns["double_lift", model.place, None] = gains
-            elif model.model.kind == "score":
-                summary = _merged(measure.summary(model) for measure in measures)
-                columns |= {("gains", model.place, None): gains, ("summary", model.place, None): summary}
-                if model.has_pooled:
-                    of_measures = (measure.observations(model, gains, summary) for measure in measures)
-                    observations.append(list(chain.from_iterable(of_measures)))
-        for class_index in {models[later].model.class_index for _, later in overlaps}:
-            pairs = [pair for pair in overlaps if models[pair[0]].model.class_index == class_index]
-            compared = [Compared(models[a], models[b], overlaps[a, b].map(lambda v: v[:, chunk])) for a, b in pairs]
-            for (a, b), own in zip(pairs, comparison.compare(compared, self._measures[0]), strict=True):
-                columns["comparisons", b, a] = own
-                if a == pairs[0][0]:
-                    columns["summary", b, None] |= _against_first(own, self._plan.outcome.headline.name)
-        frames = {key: values_frame(own, has_outcomes=self._plan.has_outcomes) for key, own in columns.items()}
-        return _Chunk(frames, observations, [model.large_tie[:, 0] > 0 for model in models if model.model.score])
-
-    def _binned(self, chunk: slice) -> list[Binned]:
-        models = [
-            Binned(self.groups, place, chunk, Curve(tally.of_groups(chunk)), binning.of_groups(chunk))
-            for place, (tally, binning) in enumerate(zip(self._tallies, self._binnings, strict=True))
-        ]
-        return [replace(model, actual=models[-1]) for model in models] if models[-1].model.kind == "actual" else models
-
-
-def _merged(parts: Iterable[Columns]) -> Columns:
-    return {name: values for part in parts for name, values in part.items()}
-
-
-def _against_first(compared: Columns, name: str) -> Columns:
-    columns = {column: compared[column] for column in (f"{name}_diff", f"{name}_diff_low", f"{name}_diff_high")}
-    return columns | {"verdict": compared[f"{name}_verdict"]}
-
-
-def _assembled(groups: Groups, chunks: list[_Chunk]) -> Evaluation:
-    plan, first = groups.plan, chunks[0]
-    taken = {*plan.outcome.series_keys, "scope", *(name for frame in first.frames.values() for name in frame.columns)}
-    taken |= {"scored_share"} if plan.options.cutoffs_from else set()  # a check adds it
-    names = key_names(plan.keys, taken | ({"against"} if len(plan.scores) > 1 else set()))
-    tables: dict[str, list[pl.DataFrame]] = {}
-    for table, place, against in sorted(first.frames, key=lambda key: (key[1], key[2] or 0)):
-        score = plan.models[place].score
-        labels = {"model": score.name, "class": score.class_name} if score else {}
-        labels |= {} if against is None else {"against": plan.scores[against].name}
-        values = pl.concat([chunk.frames[table, place, against] for chunk in chunks])
-        tables.setdefault(table, []).append(keyed(groups, names, labels, values))
-    frames = {table: pl.concat(own, how="diagonal") if len(own) > 1 else own[0] for table, own in tables.items()}
-    ties = [np.concatenate(own) for own in zip(*(chunk.large_ties for chunk in chunks), strict=True)]
-    return Evaluation(groups, frames, names, first.observations, ties)
+def _count_overlaps(
+    engine: Engine, ranked: RankedModels, worksheet: Worksheet, pairs: Sequence[Pair]
+) -> dict[Pair, Sums]:
+    """For each pair, the sums over the rows that neither model puts below its headline cut."""
+    cutoffs = np.hstack(in_parallel(ranked.headline_scores, ranked.chunks))  # shape (scores, groups)
+    products = [*SWAP_SUMS, *worksheet.overlap_sums]
+    overlaps = count_overlap(engine, ranked.groups, dict(enumerate(cutoffs)), pairs, products)
+    return dict(zip(pairs, overlaps, strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
+import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.observations import (
@@ -26,7 +26,6 @@ from fastlift.ranking.tally import POOLED
 from fastlift.rows.labels import Label, Seen, are_usual
 from fastlift.tables.evaluation import Evaluation
 from fastlift.tables.record import Classes
-from fastlift.tables.run import is_of_series
 from fastlift.text import segment_name
 
 _LEAST_NAMED_ROWS = 10
@@ -37,20 +36,24 @@ _LACKING_STATUSES = ("no_positives", "no_negatives", "no_treated", "no_control",
 
 
 def classes_of(label: Label | None, seen: Seen) -> Classes:
+    """How a column's values were taken, for the record. Rare ones may be free text, so they are only counted."""
     if label is None:
         return Classes()
     others = [name for name in seen.largest_first if name not in label.wanted]
-    named = [name for name in others if seen.rows[name] >= _LEAST_NAMED_ROWS or are_usual({name})][:_MOST_NAMED]
+    nameable = [name for name in others if seen.rows[name] >= _LEAST_NAMED_ROWS or are_usual({name})]
+    named = tuple(seen.spelling[name] for name in nameable[:_MOST_NAMED])
     wanted = tuple(seen.spelling[name] for name in sorted(label.wanted & seen.rows.keys()))
-    return Classes(wanted or label.given, tuple(seen.spelling[name] for name in named), len(others) - len(named))
+    return Classes(wanted or label.given, named, rare_others=len(others) - len(named))
 
 
 def of_rows(groups: Groups) -> Iterator[Observation]:
-    plan, counts = groups.plan, groups.census.counts
+    """What the scan left out, filled in or took in a particular way."""
+    plan = groups.plan
+    counts = groups.census.counts
     filled = [factor for factor in plan.factors.values() if factor.when_null == "zero"]
     if counts["left_out"]:
-        kept = {factor.name for factor in filled}
-        roles = [role for role in [*plan.numbers, *plan.labels] if counts[role] and role not in kept]
+        filled_roles = {factor.name for factor in filled}
+        roles = [role for role in [*plan.numbers, *plan.labels] if counts[role] and role not in filled_roles]
         gaps = tuple(dict.fromkeys((plan.name_of(role), counts[role]) for role in roles))
         are_many = counts["left_out"] / counts["read"] > _MANY_LEFT_OUT
         yield LeftOut(counts["left_out"], counts["read"], gaps, are_many)
@@ -64,7 +67,8 @@ def of_rows(groups: Groups) -> Iterator[Observation]:
     if groups.negative_weight != 1:
         yield Reweighted(groups.negative_weight)
     for key in plan.keys:
-        if key.period and (plan.options.time_zone or getattr(key.dtype, "time_zone", None)):
+        has_zone = plan.options.time_zone or getattr(key.dtype, "time_zone", None)
+        if key.period and has_zone:
             yield DaysInZone(key.column, plan.options.time_zone)
     for role, label in plan.labels.items():
         yield from _of_classes(label, groups.census.classes[role])
@@ -78,36 +82,50 @@ def _of_classes(label: Label, seen: Seen) -> Iterator[Observation]:
             yield SeveralOthers(label.declared.role, label.column, named.others, named.rare_others)
         return
     if others:
-        yield OutsideClasses(label.column, sum(seen.rows[name] for name in others), named.others, named.rare_others)
+        other_rows = sum(seen.rows[name] for name in others)
+        yield OutsideClasses(label.column, other_rows, named.others, named.rare_others)
     present = set(map(label.number_of, seen.rows))
-    if absent := tuple(name for name in label.given if label.number_of(name) not in present):
+    absent = tuple(name for name in label.given if label.number_of(name) not in present)
+    if absent:
         yield AbsentClasses(absent)
 
 
 def of_segments(evaluation: Evaluation) -> Iterator[Observation]:
-    """What holds for all rows together has an observation of its own, and is not repeated here."""
-    groups, plan = evaluation.groups, evaluation.groups.plan
-    if not plan.has_outcomes:
+    """The segments that need care. What holds for all rows together has an observation of its own instead."""
+    groups = evaluation.groups
+    plan = groups.plan
+    if not plan.has_outcomes or not plan.keys:
         return
-    summary = evaluation.tables["summary"]
-    statuses = [summary.filter(is_of_series(*score.full_name))["status"] for score in plan.scores]
+    flagged = evaluation.diagnostics.filter((pl.col("status") != "ok") | pl.col("has_large_tie"))
+    if flagged.is_empty():
+        return
+
     for status in _LACKING_STATUSES:
-        lacks = np.any([(of_score == status).to_numpy() for of_score in statuses], axis=0)
+        lacking = flagged.filter(status=status)["group"].unique().sort()
         # One rare class would have every segment named, though the other classes can be judged there.
-        if lacks[1:].any() and (plan.outcome.has_one_base_rate or not lacks[POOLED]):
-            yield SegmentsLacking(status, some_segments(groups, np.flatnonzero(lacks[1:])))
-    for score, of_score, has_large_tie in zip(plan.scores, statuses, evaluation.large_ties, strict=True):
-        problems: dict[ScoreProblem, Array] = {
-            "constant_score": (of_score == "constant_score").to_numpy(),
-            "inverted": (of_score == "inverted").to_numpy(),
-            "large_tie": has_large_tie,
-        }
+        is_rare_class = POOLED in lacking and not plan.outcome.has_one_base_rate
+        if (lacking != POOLED).any() and not is_rare_class:
+            yield SegmentsLacking(status, _some_groups(groups, lacking))
+
+    problems: dict[ScoreProblem, pl.Expr] = {
+        "constant_score": pl.col("status") == "constant_score",
+        "inverted": pl.col("status") == "inverted",
+        "large_tie": pl.col("has_large_tie"),
+    }
+    for index, score in enumerate(plan.scores):
         for problem, holds in problems.items():
-            if holds[1:].any() and not holds[POOLED]:
-                yield ScoreInSegments(problem, score.full_name, some_segments(groups, np.flatnonzero(holds[1:])))
+            affected = flagged.filter(holds, model=index)["group"]
+            if len(affected) and POOLED not in affected:
+                yield ScoreInSegments(problem, score.full_name, _some_groups(groups, affected))
 
 
 def some_segments(groups: Groups, segments: Array) -> SomeSegments:
+    """The first few of some segments by name, and how many there are. `segments` are rows of `groups.segments`."""
     periods = [key.period for key in groups.plan.keys]
     first = (groups.segments.row(int(segment)) for segment in segments[:_MOST_NAMED_SEGMENTS])
     return SomeSegments(tuple(segment_name(keys, periods) for keys in first), len(segments))
+
+
+def _some_groups(groups: Groups, numbers: pl.Series) -> SomeSegments:
+    """The segments among some groups, which count from 1."""
+    return some_segments(groups, numbers.filter(numbers != POOLED).to_numpy() - 1)

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from fastlift.text import exact
 
 @dataclass(frozen=True)
 class Series:
-    """A model or, with `--classes`, one class of it."""
+    """A model or, with `--classes`, one class of it. `low` says that a low score ranks first."""
 
     name: str
     low: bool
@@ -29,16 +29,22 @@ class Series:
 
     def show(self, score: float) -> str:
         """The shortest text that selects the same rows when it is typed as a cut-off."""
-        return exact(float(str(np.float32(score))) if self.float32 else score)
+        if self.float32:
+            score = float(str(np.float32(score)))
+        return exact(score)
 
     def rule(self, score: float) -> str:
-        return f"{self.name} {'<=' if self.low else '>='} {self.show(score)}"
+        """The condition that a cut-off stands for, such as `score >= 0.43`."""
+        comparison = "<=" if self.low else ">="
+        return f"{self.name} {comparison} {self.show(score)}"
 
 
 @dataclass(frozen=True)
 class SegmentColumn:
+    """A `--by` column."""
+
     name: str  # in the tables
-    period: str | None
+    period: str | None  # such as "month", if it holds dates that were grouped
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,26 @@ class Classes:
 
 @dataclass(frozen=True)
 class Check:
+    """What a check was made against."""
+
     baseline: str
     limits: CheckLimits
 
 
+class RowCounts(TypedDict):
+    """How many rows a run met. `--count` lets one line of the source stand for many rows."""
+
+    read: int  # lines
+    left_out: int  # lines
+    counted: int  # rows, with or without a score and a label
+    without_score: int  # rows
+    without_label: int  # rows that have a score
+
+
 @dataclass(frozen=True)
 class Record:
+    """Everything about a run but its tables. It is saved as `run.json`."""
+
     options: Options  # with the columns that were found by default
     arguments: dict[str, Any]  # the keywords that make these results again
     sources: tuple[str, ...]
@@ -68,7 +88,7 @@ class Record:
     has_outcomes: bool
     label: Classes
     treatment: Classes
-    rows: dict[str, int]  # lines read and left_out; rows counted, without_score and without_label
+    rows: RowCounts
     notes: tuple[Note, ...]
     as_of: str | None
     ran_at: str | None = field(compare=False)
@@ -80,8 +100,14 @@ class Record:
 
     @property
     def labelled_share(self) -> float:
-        scored = self.rows["counted"] - self.rows["without_score"]
-        return 0.0 if not self.has_outcomes else max(1 - self.rows["without_label"] / max(scored, 1), 0.0)
+        """The share of the scored rows that have a label."""
+        if not self.has_outcomes:
+            return 0.0
+        return max(1 - self.rows["without_label"] / max(self.scored_rows, 1), 0.0)
+
+    @property
+    def scored_rows(self) -> int:
+        return self.rows["counted"] - self.rows["without_score"]
 
     def renamed(self, names: Any) -> "Record":
         """With other words for the rows and the positives."""
@@ -90,13 +116,24 @@ class Record:
     def command(self) -> str:
         """The command, or the library call, that makes these results."""
         verb = "check" if self.check else "run"
-        if not self.from_files:
-            single = {name: v[0] if isinstance(v, tuple) and len(v) == 1 else v for name, v in self.arguments.items()}
-            return f"fastlift.{verb}(frame, {', '.join(f'{name}={value!r}' for name, value in single.items())})"
+        return self._shell_command(verb) if self.from_files else self._library_call(verb)
+
+    def _library_call(self, verb: str) -> str:
+        keywords = []
+        for name, argument in self.arguments.items():
+            if isinstance(argument, tuple) and len(argument) == 1:
+                (argument,) = argument
+            keywords.append(f"{name}={argument!r}")
+        return f"fastlift.{verb}(frame, {', '.join(keywords)})"
+
+    def _shell_command(self, verb: str) -> str:
         words = ["fastlift", verb, *self.sources]
-        for name, value in self.arguments.items():
-            for item in value if isinstance(value, tuple) else [value]:
-                words += [flag_of(name)] + (
-                    [] if item is True else [exact(item) if isinstance(item, float) else str(item)]
-                )
+        for name, argument in self.arguments.items():
+            repeats = argument if isinstance(argument, tuple) else (argument,)
+            for value in repeats:
+                words.append(flag_of(name))
+                if isinstance(value, float):
+                    words.append(exact(value))
+                elif value is not True:  # a switch takes no value
+                    words.append(str(value))
         return shlex.join(words)

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.stats import norm
 
 import fastlift
-from fastlift.checks.judge import _decide
+from fastlift.checks.judge import decide
 from tests.checks.days import BASELINE, NOW, SCORE, THEN
 from tests.findings.tables import Z
 from tests.helpers import pooled
@@ -185,7 +185,8 @@ def test_the_volume_is_tested_once_for_all_models():
     ("groups", "bars"), [([0, 0], [0.05 / 2] * 2), ([0, 0, 1, 2, 3], [0.025 / 2] * 2 + [0.025 / 3] * 3)]
 )
 def test_the_pooled_tests_and_the_segments_each_share_half_of_five_percent(groups, bars, past, outcome):
-    tests = pl.DataFrame({"group": groups, "p_value": [past * bar for bar in bars], "skipped": "", "is_past": True})
+    tests = pl.DataFrame({"group": groups, "p_value": [past * bar for bar in bars], "is_past": True})
+    tests = tests.with_columns(skipped=pl.lit(None, pl.String))
     unjudged = tests.with_columns(group=pl.col("group") + 1, skipped=pl.lit("too_small"))
-    decided = _decide(pl.concat([tests, unjudged]))
+    decided = decide(pl.concat([tests, unjudged]))
     assert decided["outcome"].to_list() == [outcome] * len(groups) + ["too_small"] * len(groups)

@@ -8,9 +8,10 @@ import pytest
 import fastlift
 from fastlift import FastliftError, measures
 from fastlift.api import running
-from fastlift.arrays import ratio
 from fastlift.factors import Factor
+from fastlift.measures.formulas import ratio
 from fastlift.measures.measure import Measure
+from fastlift.measures.sums import in_bin
 from fastlift.options import Options
 from fastlift.ranking.sums import ROWS
 from tests.properties.cases import tiny_limits
@@ -19,8 +20,8 @@ from tests.properties.cases import tiny_limits
 class MeanAge(Measure):
     sums = ((*ROWS, "age"),)
 
-    def gains(self, model):
-        return {"mean_age": ratio(model.bins.total((*ROWS, "age")), model.bins.rows)}
+    def gains(self):
+        return {"mean_age": ratio(in_bin((*ROWS, "age")), in_bin(ROWS))}
 
 
 @dataclass(frozen=True)

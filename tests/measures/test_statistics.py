@@ -3,12 +3,16 @@
 import math
 
 import numpy as np
+import polars as pl
 import pytest
 from pytest import approx
 from scipy import stats
 
 import fastlift
-from fastlift.measures.statistics import Z, chi_squared_z, critical_z, holm, ks_variance, upper_tail
+from fastlift.measures.comparison import holm
+from fastlift.measures.distributions import Z, chi_squared_tail, critical_z, one_sided_p
+from fastlift.measures.statistics import ks_variance
+from tests.helpers import evaluated
 
 
 def rate_interval(**columns):
@@ -24,7 +28,7 @@ def wilson(share, trials):
 
 def test_the_normal_distribution():
     assert stats.norm.isf(0.025) == approx(Z)
-    assert upper_tail(np.array([-1.0, 0, 3])) == approx(stats.norm.sf([-1, 0, 3]))
+    assert evaluated(one_sided_p, [-1, 0, 3, 20]) == approx(stats.norm.sf([-1, 0, 3, 20]), rel=1e-12, abs=0)
     assert [critical_z(tests) for tests in (0, 1, 50)] == approx(stats.norm.isf([0.05, 0.05, 0.001]))
 
 
@@ -38,17 +42,25 @@ def test_the_normal_distribution():
     ],
 )
 def test_holm_stops_at_the_first_test_that_falls(p_values, stands):
-    assert holm(stats.norm.isf(np.array(p_values) / 2)).tolist() == stands
+    z = stats.norm.isf(np.array(p_values) / 2)
+    tests = pl.DataFrame({"z": [*z, 0, 0, 9], "family": [1, 1, 1, 2, 2, 2]})
+    assert tests.select(holm(pl.col("z"), 3, ["family"]))["z"].to_list() == [*stands, False, False, True]
 
 
-@pytest.mark.parametrize(("freedom", "tolerance"), [(1, 0.03), (9, 0.01), (60, 0.002)])
-def test_chi_squared_as_a_normal_deviate(freedom, tolerance):
-    statistics = stats.chi2.isf([0.3, 0.01], freedom)
-    assert chi_squared_z(statistics, np.array(freedom)) == approx(stats.norm.isf([0.3, 0.01]), abs=tolerance)
+@pytest.mark.parametrize(
+    ("statistic", "freedom", "p_value"), [(3.841, 1, 0.05), (10.828, 1, 0.001), (21.666, 9, 0.01), (99.607, 60, 0.001)]
+)
+def test_chi_squared_matches_the_printed_tables(statistic, freedom, p_value):
+    assert chi_squared_tail(statistic, freedom) == approx(p_value, rel=1e-3)
+
+
+def test_chi_squared_is_exact_far_into_its_tail():
+    assert chi_squared_tail(15, 1) == approx(math.erfc(math.sqrt(15 / 2)), rel=1e-12)
+    assert chi_squared_tail(200, 2) == approx(math.exp(-100), rel=1e-12, abs=0)
 
 
 def test_the_variance_of_ks():
-    variance = ks_variance(np.array([0.3, 1]), np.array([0.9, 1]), np.array([50, 9]), np.array([200, 9]))
+    variance = evaluated(ks_variance, [0.3, 1], [0.9, 1], [50, 9], [200, 9])
     assert variance == approx([0.9 * 0.1 / 50 + 0.6 * 0.4 / 200, 0])
 
 

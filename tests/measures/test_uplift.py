@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import fastlift
-from fastlift.measures.statistics import Z
+from fastlift.measures.distributions import Z
 from tests.helpers import assert_columns, pooled
 from tests.properties.cases import SEEDS
 from tests.properties.test_other_outcomes import groups_of, interval, random_case

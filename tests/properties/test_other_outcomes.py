@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import fastlift
-from fastlift.measures.statistics import Z
+from fastlift.measures.distributions import Z
 from tests.helpers import assert_columns, assert_same
 from tests.properties.cases import SEEDS, tiny_limits
 from tests.reference import definitions as reference

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import fastlift
-from fastlift.measures.statistics import Z
+from fastlift.measures.distributions import Z
 from tests.helpers import pooled
 
 

@@ -7,7 +7,7 @@ from pytest import approx
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import fastlift
-from fastlift.measures.statistics import Z
+from fastlift.measures.distributions import Z
 from tests.helpers import cli, pooled, scored_rows
 
 

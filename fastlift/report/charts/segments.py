@@ -9,7 +9,7 @@ import polars as pl
 from fastlift.arrays import evenly, ratio
 from fastlift.findings.check import causes_first
 from fastlift.findings.evidence import Row
-from fastlift.measures.binned import FEW_POSITIVES
+from fastlift.measures.statistics import FEW_POSITIVES
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts import time
 from fastlift.report.charts.bars import BIN_AXIS

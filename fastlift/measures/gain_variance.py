@@ -1,0 +1,171 @@
+"""How far gain and lift would move in another sample of rows.
+
+Each row has an *influence*: how much its presence moves the gain. The variance of the gain is the sum of the squares
+of the rows' influences (Ash and Hughes-Oliver 2022, extended here to weights and ties). A row's influence is
+
+    weight * (outcome * (selected - gain) + exposure * rate * (depth - selected)) / total outcome
+
+`selected` is 1 for a row above the cut, 0 for one below it, and the share that is taken for one in its tie. The
+first term is direct: a selected positive raises the gain, and one that is missed lowers it. The second is indirect:
+a further selected row pushes others out of the fixed depth, and those held positives at the `rate` around the cut.
+
+Rows in the same place share both brackets, so the sum of the squares follows from each place's sums alone.
+"""
+
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import polars as pl
+
+from fastlift.measures.distributions import Z
+from fastlift.measures.formulas import added, ratio, reading, step
+from fastlift.measures.pairs import ABOVE_TIE, BELOW_TIE, IN_TIE, PLACES, of_against, of_model, overlap
+from fastlift.measures.products import OUTCOME_BY_SIZE, OUTCOME_SQUARES, SIZE_SQUARES
+from fastlift.measures.statistics import EFFECTIVE_POSITIVES, Interval, normal_interval
+from fastlift.measures.sums import DEPTH, EDGE, GROUP, HAS_NEGATIVE_OUTCOMES, cumulative, total
+from fastlift.options import Options
+from fastlift.outcomes import outcome_of
+from fastlift.ranking.sums import OUTCOME, POSITIVES, SIDES, SIZE, Product
+from fastlift.ranking.tally import POOLED
+
+_SUMS_IN = {ABOVE_TIE: EDGE.above_tie, IN_TIE: EDGE.in_tie, BELOW_TIE: EDGE.below_tie}
+_SELECTED_IN = {ABOVE_TIE: pl.lit(1.0), IN_TIE: EDGE.tie_share, BELOW_TIE: pl.lit(0.0)}
+
+_IS_FIXED = reading("is a fixed cut-off", lambda model: model.edges.is_fixed)
+_LOCAL_RATE = reading("rate around the edge", lambda model: model.edges.local_rate)
+
+# At a fixed cut-off no row is pushed out. The depth grows instead, which gain ignores and lift is divided by.
+_RATE_FOR_GAIN = step("rate for gain", pl.when(_IS_FIXED).then(0.0).otherwise(_LOCAL_RATE).fill_null(0))
+_RATE_FOR_LIFT = step(
+    "rate for lift",
+    pl.when(_IS_FIXED).then(ratio(cumulative(OUTCOME), cumulative(SIZE))).otherwise(_LOCAL_RATE).fill_null(0),
+)
+
+
+class _SumOf(Protocol):
+    def __call__(self, product: Product, among: int | None = None) -> pl.Expr: ...
+
+
+class _Influence(NamedTuple):
+    """Of a row in one place, before the division by the total outcome."""
+
+    per_outcome: pl.Expr
+    per_exposure: dict[int, pl.Expr]  # by the row's side
+
+
+def gain_interval(gain: pl.Expr, options: Options) -> Interval:
+    """The 95% interval of the gain at each edge."""
+    has_fixed_cuts = options.cutoffs or options.cutoffs_from or options.rank == "overall" or options.ties == "keep"
+    # Without fixed cuts the two rates are equal, and so gain and lift share their steps.
+    rate = _RATE_FOR_GAIN if has_fixed_cuts else _RATE_FOR_LIFT
+    return _interval(gain, _variance(gain, rate, options), options)
+
+
+def lift_interval(gain: pl.Expr, options: Options) -> Interval:
+    """The 95% interval of the lift at each edge."""
+    of_gain = _interval(gain, _variance(gain, _RATE_FOR_LIFT, options), options)
+    return Interval(ratio(of_gain.low, DEPTH), ratio(of_gain.high, DEPTH))
+
+
+def lift_difference_variance(gain: pl.Expr, options: Options) -> pl.Expr:
+    """The variance of one model's lift less another's, over the frame of pairs.
+
+    A row's influence on a difference is the difference of its influences. It has one of three places under each
+    model, which makes nine sets of rows.
+    """
+    influences = {place: _influence(place, gain, _RATE_FOR_LIFT, options) for place in PLACES}
+    squares = []
+    for against_place in PLACES:
+        for model_place in PLACES:
+            influence = _on_lift_difference(influences[against_place], influences[model_place])
+            squares.append(_sum_of_squares(influence, partial(_sum_in_places, against_place, model_place)))
+    return ratio(added(squares), of_model(total(OUTCOME)) ** 2)
+
+
+def _influence(place: int, gain: pl.Expr, rate: pl.Expr, options: Options) -> _Influence:
+    selected = _SELECTED_IN[place]
+    per_exposure = {}
+    for side in SIDES:
+        per_exposure[side] = step("influence per exposure", rate * (_depth_among(side, options) - selected))
+    return _Influence(step("influence per outcome", selected - gain), per_exposure)
+
+
+def _depth_among(side: int, options: Options) -> pl.Expr:
+    depth = ratio(cumulative(SIZE), total(SIZE))
+    if options.base_rate:  # it fixes the pooled mix of classes, so only the spread within each class counts
+        within_class = ratio(cumulative(SIZE, among=side), total(SIZE, among=side))
+        depth = pl.when(GROUP == POOLED).then(within_class).otherwise(depth)
+    return step("selected share of the size", depth)
+
+
+def _sum_of_squares(influence: _Influence, sum_of: _SumOf) -> pl.Expr:
+    """Over the rows that `sum_of` covers. It expands (outcome * per_outcome + exposure * per_exposure) squared."""
+    direct = sum_of(OUTCOME_SQUARES) * influence.per_outcome**2
+    # Only the positives have an outcome.
+    crossed = 2 * sum_of(OUTCOME_BY_SIZE) * influence.per_outcome * influence.per_exposure[POSITIVES]
+    indirect = added(sum_of(SIZE_SQUARES, among=side) * influence.per_exposure[side] ** 2 for side in SIDES)
+    return direct + crossed + indirect
+
+
+def _variance(gain: pl.Expr, rate: pl.Expr, options: Options) -> pl.Expr:
+    squares = added(_sum_of_squares(_influence(place, gain, rate, options), _SUMS_IN[place]) for place in PLACES)
+    return step("variance of the gain", ratio(squares.clip(lower_bound=0), total(OUTCOME) ** 2))
+
+
+def _interval(gain: pl.Expr, variance: pl.Expr, options: Options) -> Interval:
+    as_share = _share_interval(gain, variance)
+    if outcome_of(options).response.is_yes_or_no:
+        return as_share
+    # With negative outcomes a gain is no share: it can lie below 0 or above 1.
+    is_uncertain = (DEPTH < 1) & (variance > 1e-14)
+    unbounded = normal_interval(gain, pl.when(is_uncertain).then(variance).otherwise(0.0))
+    return Interval(
+        low=pl.when(HAS_NEGATIVE_OUTCOMES).then(unbounded.low).otherwise(as_share.low),
+        high=pl.when(HAS_NEGATIVE_OUTCOMES).then(unbounded.high).otherwise(as_share.high),
+    )
+
+
+def _share_interval(gain: pl.Expr, variance: pl.Expr) -> Interval:
+    """Agresti and Coull's interval, for the number of binomial trials that would give this variance."""
+    positives = EFFECTIVE_POSITIVES
+    spread = step("binomial spread", gain * (1 - gain))
+
+    # With hardly any positives on one side of the cut, the estimated variance is too small to trust.
+    # Then there are no more trials than positives, and the gain is smoothed by two more on either side.
+    is_lopsided = spread * positives < Z**2
+    smoothed = step("smoothed gain", (gain * positives + 2) / (positives + 4))
+    cautious = pl.max_horizontal(ratio(1.0, positives), variance / (smoothed * (1 - smoothed)))
+    one_over_trials = pl.when(is_lopsided).then(cautious).otherwise(variance / spread)
+
+    # Selecting everybody, or a share of one great tie, captures the same share in any sample.
+    is_certain = (DEPTH >= 1) | ((variance < 1e-24) & (spread > 1e-12))
+    shrinkage = step("z squared over trials", pl.when(is_certain).then(0.0).otherwise(Z**2 * one_over_trials))
+
+    centre = step("centre of the interval", (gain + shrinkage / 2) / (1 + shrinkage))
+    margin = step("margin of the interval", (centre * (1 - centre) * shrinkage / (1 + shrinkage)).sqrt())
+    return Interval((centre - margin).clip(lower_bound=0), (centre + margin).clip(upper_bound=1))
+
+
+def _on_lift_difference(against: _Influence, model: _Influence) -> _Influence:
+    """From a row's influences on two models' gains. Lift is gain over depth."""
+
+    def difference(under_against: pl.Expr, under_model: pl.Expr) -> pl.Expr:
+        return of_model(ratio(under_model, DEPTH)) - of_against(ratio(under_against, DEPTH))
+
+    per_exposure = {side: difference(against.per_exposure[side], model.per_exposure[side]) for side in SIDES}
+    return _Influence(difference(against.per_outcome, model.per_outcome), per_exposure)
+
+
+def _sum_in_places(against_place: int, model_place: int, product: Product, among: int | None = None) -> pl.Expr:
+    """The sum over the rows in one place under each model.
+
+    The scan counts only the rows that neither model puts below its tie. The others are what is left over.
+    """
+    counted_places = (ABOVE_TIE, IN_TIE)
+    if against_place == BELOW_TIE:
+        whole = of_model(_SUMS_IN[model_place](product, among))
+        return whole - added(_sum_in_places(place, model_place, product, among) for place in counted_places)
+    if model_place == BELOW_TIE:
+        whole = of_against(_SUMS_IN[against_place](product, among))
+        return whole - added(_sum_in_places(against_place, place, product, among) for place in counted_places)
+    return overlap(against_place, model_place, product, among)
