@@ -1,4 +1,4 @@
-"""The manual's examples run, and it names every flag and column."""
+"""The manual's examples run and print what it shows, and it names every flag and column."""
 
 import doctest
 import inspect
@@ -25,6 +25,14 @@ def blocks(page, *languages):
     return [block for block in re.findall(r"^```(\w+)\n(.*?)^```", PAGES[page], re.M | re.S) if block[0] in languages]
 
 
+def assert_is_excerpt(shown, printed):
+    """A page may leave out lines of the last example's output, but may not change or reorder any."""
+    remaining = printed
+    for line in filter(None, shown):
+        assert line in remaining
+        remaining = remaining[remaining.index(line) + 1 :]
+
+
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, *RUNNERS)))
 @pytest.mark.slow
 def test_examples(page, tmp_path):
@@ -33,9 +41,12 @@ def test_examples(page, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    printed = "".join(run(*block) for block in blocks(page, *RUNNERS))
-    for _, shown in blocks(page, "text"):
-        assert set(shown.splitlines()) <= set(printed.splitlines())
+    printed = []
+    for language, content in blocks(page, *RUNNERS, "text"):
+        if language == "text":
+            assert_is_excerpt(content.splitlines(), printed)
+        else:
+            printed = run(language, content).splitlines()
     for _, table in blocks(page, "crontab"):
         job = table.split("* * * ")[1].replace("/srv/model", ".")
         assert run("sh", job.replace(r"$(date +\%F)", "2027-01-01")) == ""
@@ -62,7 +73,7 @@ def test_every_link_leads_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?:docs/)?(\w+\.md)?(?:#([\w-]+))?\)", PAGES[page]):
             headings = re.findall(r"^#+ (.*)", PAGES[target or page], re.M)
-            assert anchor in {"", *(re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings)}
+            assert anchor in {"", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings)}
 
 
 @pytest.mark.parametrize("name", [name for name in fastlift.__all__ if name[0].islower()])
