@@ -1,5 +1,7 @@
 """Cells must keep the scores' order, and stay small, or the second pass sorts too many rows."""
 
+import doctest
+
 import numpy as np
 import polars as pl
 import pytest
@@ -11,14 +13,14 @@ from fastlift.rows.plan import RowPlan
 
 ROWS = 300_000
 SCORES = {
-    "uniform": lambda r: r.random(ROWS),
-    "probabilities": lambda r: r.beta(1, 12, ROWS),
-    "of both signs": lambda r: r.normal(0, 3, ROWS),
-    "near one": lambda r: 1 - r.random(ROWS) ** 4 * 1e-6,
-    "a far-off code": lambda r: np.where(r.random(ROWS) < 0.02, -9999, r.random(ROWS)),
-    "narrow clumps": lambda r: r.integers(0, 20, ROWS) + r.beta(1, 9, ROWS) * 1e-3,
-    "one large clump among many": lambda r: r.integers(-300, 300, ROWS).clip(0) + r.random(ROWS) * 1e-6,
-    "tiny clumps": lambda r: (r.integers(-3, 4, ROWS) + r.random(ROWS) * 1e-7) * 1e-200,
+    "uniform": lambda rng: rng.random(ROWS),
+    "probabilities": lambda rng: rng.beta(1, 12, ROWS),
+    "of both signs": lambda rng: rng.normal(0, 3, ROWS),
+    "near one": lambda rng: 1 - rng.random(ROWS) ** 4 * 1e-6,
+    "a far-off code": lambda rng: np.where(rng.random(ROWS) < 0.02, -9999, rng.random(ROWS)),
+    "narrow clumps": lambda rng: rng.integers(0, 20, ROWS) + rng.beta(1, 9, ROWS) * 1e-3,
+    "one large clump among many": lambda rng: rng.integers(-300, 300, ROWS).clip(0) + rng.random(ROWS) * 1e-6,
+    "tiny clumps": lambda rng: (rng.integers(-3, 4, ROWS) + rng.random(ROWS) * 1e-7) * 1e-200,
 }
 
 
@@ -36,8 +38,14 @@ def test_cells_are_small_and_in_order(kind):
 @pytest.mark.parametrize("cells", [2, 3, 5, 16])
 def test_a_few_cells_are_in_order_too(kind, cells):
     scores = SCORES[kind](np.random.default_rng(0))[:1000]
-    found = Grid(scores[:20], cells).locate(np.sort([np.inf, *scores, -np.inf])[::-1])
-    assert np.diff(found.astype(int)).min() >= 0
+    located = Grid(scores[:20], cells).locate(np.sort([np.inf, *scores, -np.inf])[::-1])
+    assert np.diff(located.astype(int)).min() >= 0
+
+
+def test_the_worked_example_runs():
+    (example,) = doctest.DocTestFinder(recurse=False).find(Grid)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted > failed == 0
 
 
 def test_rows_that_repeat_give_a_varied_sample(set_limits):
