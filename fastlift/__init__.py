@@ -30,22 +30,26 @@ __all__ = [
     "trend",
 ]
 
-# Imported on first use, so that `fastlift --help` does not wait for Polars.
-_HOMES = {
-    "running": ("run",),
-    "checking": ("check",),
-    "selecting": ("select", "Written"),
-    "trending": ("trend", "Trend"),
-    "result": ("load", "Result"),
-    "scorers": ("gain_score", "lift_score"),
+# The module in `api/` that has each public name. It is imported on first use, so that `fastlift --help` does not wait
+# for Polars.
+_MODULE_OF = {
+    "run": "running",
+    "check": "checking",
+    "select": "selecting",
+    "Written": "selecting",
+    "trend": "trending",
+    "Trend": "trending",
+    "load": "result",
+    "Result": "result",
+    "gain_score": "scorers",
+    "lift_score": "scorers",
 }
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"fastlift.api.{module}"), name)
-    raise AttributeError(f"module 'fastlift' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'fastlift' has no attribute {name!r}")
+    return getattr(import_module(f"fastlift.api.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

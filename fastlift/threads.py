@@ -1,4 +1,4 @@
-"""Share work between as many threads as Polars has."""
+"""Share work between as many threads as Polars has. Every thread pool in fastlift is made here."""
 
 import threading
 from collections import deque
@@ -10,57 +10,86 @@ import polars as pl
 
 from fastlift import limits
 
-Item = TypeVar("Item")
-T = TypeVar("T")
+Task = TypeVar("Task")
+Output = TypeVar("Output")
 
 
 def thread_count() -> int:
+    """Return the number of threads for work that keeps a core busy."""
     return min(pl.thread_pool_size(), limits.MAX_THREADS)
 
 
-def share(items: Iterator[Item], work: Callable[[Iterator[Item]], T], threads: int) -> list[T]:
-    """Run `work` on several threads, each taking the next item when it is ready for one."""
+def share(items: Iterator[Task], work: Callable[[Iterator[Task]], Output], threads: int) -> list[Output]:
+    """Call `work` once on each of several threads, and return what each call returned.
+
+    Each call gets an iterator that takes the next of `items` when that thread is ready for one. None of the items
+    may be None. After an error or an interrupt, no more are handed out.
+    """
     if threads <= 1:
         return [work(items)]
-    lock, stopping = threading.Lock(), threading.Event()
+    lock = threading.Lock()
+    stopping = threading.Event()
 
-    def taken() -> Iterator[Item]:
+    def take_turns() -> Iterator[Task]:
         while True:
             with lock:
-                item = None if stopping.is_set() else next(items, None)
-            if item is None:
+                task = None if stopping.is_set() else next(items, None)
+            if task is None:
                 return
-            yield item
+            yield task
 
-    def run() -> T:
+    def run_one_thread() -> Output:
         try:
-            return work(taken())
+            return work(take_turns())
         except BaseException:
             stopping.set()
             raise
 
     with ThreadPoolExecutor(threads) as pool:
         try:
-            return [future.result() for future in [pool.submit(run) for _ in range(threads)]]
+            futures = [pool.submit(run_one_thread) for _ in range(threads)]
+            return [future.result() for future in futures]
         finally:
             stopping.set()
 
 
-def in_parallel(work: Callable[[Item], T], items: Iterable[Item], *, waits: bool = False) -> list[T]:
-    """Like `map`. Work that `waits` for a network gets more threads than there are cores."""
-    numbered = list(enumerate(items))
-    threads = min(limits.MAX_THREADS if waits else thread_count(), len(numbered))
-    shares = share(iter(numbered), lambda own: {n: work(item) for n, item in own}, threads)
-    results = {number: result for own in shares for number, result in own.items()}
-    return [results[number] for number in range(len(numbered))]
+def in_parallel(work: Callable[[Task], Output], items: Iterable[Task], *, waits: bool = False) -> list[Output]:
+    """Do what `list(map(work, items))` does, on several threads. If several items fail, raise the first one's error.
+
+    Work that `waits` for a network gets more threads than there are cores.
+    """
+    tasks = list(items)
+    outputs: dict[int, Output] = {}
+    errors: dict[int, Exception] = {}
+
+    def places_until_an_error() -> Iterator[int]:
+        for place in range(len(tasks)):
+            if errors:
+                return
+            yield place
+
+    def work_through(places: Iterator[int]) -> None:
+        for place in places:
+            try:
+                outputs[place] = work(tasks[place])
+            except Exception as error:
+                errors[place] = error
+
+    most_threads = limits.MAX_THREADS if waits else thread_count()
+    share(places_until_an_error(), work_through, min(most_threads, len(tasks)))
+    if errors:  # the tasks start in order, so all those before a failed one have run
+        raise errors[min(errors)]
+    return [outputs[place] for place in range(len(tasks))]
 
 
-def ahead(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
-    """Like `map`, with the next few items worked on while the caller is busy."""
-    with ThreadPoolExecutor(threads := thread_count()) as pool:
-        due: deque[Future[T]] = deque()
-        for item in items:
-            due.append(pool.submit(work, item))
-            if len(due) > threads:
-                yield due.popleft().result()
-        yield from (own.result() for own in due)
+def ahead(work: Callable[[Task], Output], items: Iterable[Task]) -> Iterator[Output]:
+    """Do what `map(work, items)` does, but work on the next few items while the caller is busy."""
+    threads = thread_count()
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Output]] = deque()
+        for task in items:
+            pending.append(pool.submit(work, task))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
