@@ -1,10 +1,9 @@
 """`fastlift.select`: the top rows, as a frame or a file."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, overload
 
 import numpy as np
 import polars as pl
@@ -14,22 +13,21 @@ from fastlift.api.result import Result, open_baseline
 from fastlift.engines.inputs import Input, open_input
 from fastlift.engines.local import LocalEngine
 from fastlift.errors import FastliftError
-from fastlift.filesystems.folders import Folder, open_file, open_folder
-from fastlift.filesystems.manifest import MANIFEST, own_files
 from fastlift.notes import Note
 from fastlift.observations import NoneSelected, Observation, PooledCutoffApplied, PooledCutoffStandsIn
 from fastlift.options import Location, Names, Options, Selection
 from fastlift.ranking.groups import Groups
+from fastlift.ranking.tally import POOLED
 from fastlift.report.notes import as_notes
 from fastlift.rows.columns import SourceColumns
 from fastlift.rows.plan import RowPlan
 from fastlift.selection.cut import find_cuts
+from fastlift.selection.destination import Destination, open_destination
 from fastlift.selection.picker import Picker, with_rank_and_bin
 from fastlift.selection.retyping import retyped
-from fastlift.selection.writing import table_format, write_table
-from fastlift.sources.listing import reaches
-from fastlift.sources.opening import locations_of
+from fastlift.selection.writing import write_table
 from fastlift.sources.parquet import SELECTION_MARK
+from fastlift.sources.source import Source
 from fastlift.tables.baseline import Baseline
 from fastlift.tables.observing import of_rows, some_segments
 from fastlift.text import free_name, listed, quoted
@@ -39,13 +37,22 @@ if TYPE_CHECKING:
 
 
 class _InSpark(Protocol):
+    """Lets a type checker recognise a Spark frame, whether or not PySpark is installed."""
+
     @property
     def sparkSession(self) -> Any: ...
 
 
 @dataclass(frozen=True)
 class Written:
-    """What `select` put in its `out` file."""
+    """What `select` put in its `out` file.
+
+    Attributes:
+        path: The file's path, or its URL in a bucket.
+        rows: How many rows were written.
+        scored_rows: How many rows they were selected from.
+        note_data: The `notes`, before they are put into words.
+    """
 
     path: Path | str
     rows: int
@@ -54,6 +61,7 @@ class Written:
 
     @property
     def notes(self) -> list[str]:
+        """The rows left out, and anything that looks like a mistake."""
         return [note.with_keywords() for note in self.note_data]
 
 
@@ -113,94 +121,111 @@ def select(  # type: ignore[misc]
         >>> fastlift.select({"name": ["a", "b", "c", "d"], "score": [0.4, 0.9, 0.1, 0.7]}, top="50%")["name"].to_list()
         ['b', 'd']
     """
-    keywords = with_source(dict(locals()))
-    options, selection = Options.parse(keywords | {"cutoffs_from": None}), Selection.parse(keywords)
-    if cutoffs_from is not None and selection.top is None:
-        raise FastliftError("--cutoffs-from needs the depth whose saved cut-off to apply. Use --top, not --cutoff")
-    baseline = None if cutoffs_from is None else open_baseline(cutoffs_from)[0]
-    if baseline:
+    keywords = with_source(dict(locals()))  # this comes first, while the arguments are the only local names
+    options = Options.parse(keywords | {"cutoffs_from": None})
+    selection = Selection.parse(keywords)
+    baseline = None
+    if cutoffs_from is not None:
+        baseline = _open_usable_baseline(cutoffs_from, selection)
         options = replace(options, score=options.score or baseline.options.score, positive=baseline.options.positive)
-        if baseline.run.record.outcome.series_per_model > 1:
-            raise FastliftError(
-                "The baseline has a cut-off per class. Give the class's own with --cutoff, and its column with --score"
-            )
     if len(options.score) > 1:
-        raise FastliftError(
-            f"select ranks by one model. Give --score one of: {listed(list(map(quoted, options.score)))}"
-        )
+        scores = listed([quoted(name) for name in options.score])
+        raise FastliftError(f"select ranks by one model. Give --score one of: {scores}")
+
     with open_input(keywords["source"], options) as rows:
-        return _select(rows, selection, baseline, None if out is None else _target(out, keywords["source"], rows))
+        destination = None
+        if out is not None:
+            destination = open_destination(out, keywords["source"], rows.source.files)
+        return _select(rows, selection, baseline, destination)
+
+
+class _Columns(NamedTuple):
+    """The columns that a selection deals with."""
+
+    chosen: list[str]  # those of the source that the user gets
+    ids: list[str]  # those that break ties
+    added: dict[str, str]  # for "rank" and "bin", a final name that no chosen column has
+    carried: list[str]  # those that the scan must keep with each row
+
+
+def _open_usable_baseline(saved: Location | Result, selection: Selection) -> Baseline:
+    if selection.top is None:
+        raise FastliftError("--cutoffs-from needs the depth whose saved cut-off to apply. Use --top, not --cutoff")
+    baseline, _ = open_baseline(saved)
+    if baseline.run.record.outcome.series_per_model > 1:
+        raise FastliftError(
+            "The baseline has a cut-off per class. Give the class's own with --cutoff, and its column with --score"
+        )
+    return baseline
 
 
 def _select(
-    rows: Input, selection: Selection, baseline: Baseline | None, target: tuple[Folder, str] | None
+    rows: Input, selection: Selection, baseline: Baseline | None, destination: Destination | None
 ) -> "Written | pl.DataFrame | SparkFrame":
-    known, schema = SourceColumns(rows.source), rows.source.schema
-    names = list(
-        dict.fromkeys(known.require(name, "--columns") for name in known.split(selection.columns, "--columns"))
-    ) or list(schema)
-    ids = [known.require(name, "--id") for name in known.split(rows.options.id, "--id")]
-    added = {name: free_name(name, [own.casefold() for own in names], "fastlift_") for name in ("rank", "bin")}
+    """Find the cuts, scan again for the rows above them, and return or write those."""
+    columns = _resolve_columns(rows, selection)
     plan = RowPlan(rows.source, rows.options, has_outcomes=False)
-    engine = rows.engine(plan, list(dict.fromkeys([*names, *ids])) if ids else list(schema))
-    if target and not isinstance(engine, LocalEngine):
+    engine = rows.engine(plan, columns.carried)
+    if destination and not isinstance(engine, LocalEngine):
         raise FastliftError("A Spark source gives a Spark frame. Leave out `out`, and write that frame with Spark")
-    picker, groups = find_cuts(engine, plan, selection, baseline, ids)
+    picker, groups = find_cuts(engine, plan, selection, baseline, columns.ids)
     if not isinstance(engine, LocalEngine):
         from fastlift.selection.on_spark import select_on_spark
 
-        return select_on_spark(engine, picker, names, added)
+        return select_on_spark(engine, picker, columns.chosen, columns.added)
 
-    def frames() -> Iterator[pl.DataFrame]:
-        yield pl.DataFrame(schema={name: schema[name] for name in names} | dict.fromkeys(added.values(), pl.Int64))
-        for ranked in picker.ranked(picker.candidates(engine.batches(np.fmin.reduce(picker.cutoffs)))):
-            yield with_rank_and_bin(ranked, names, added)
-        rows.source.check_unchanged()
-
-    keeps_text = not rows.source.untyped or (target and table_format(target[1]) == "csv")
-    selected = frames() if keeps_text else retyped(frames(), plan.numbers["score0"], ids)
-    if target is None:
+    selected = _selected_frames(rows.source, engine, picker, columns)
+    is_for_csv = destination is not None and destination.format == "csv"
+    if rows.source.untyped and not is_for_csv:  # from text to text, values are copied as they were written
+        (score_name,) = plan.score_names
+        selected = retyped(selected, plan.numbers[score_name], kept_as_text=columns.ids)
+    if destination is None:
         return pl.concat(selected)
-    write_table(selected, *target, mark=SELECTION_MARK)
+
+    write_table(selected, destination.folder, destination.name, mark=SELECTION_MARK)
     observations = [*rows.source.observations, *of_rows(groups), *_observations(picker, groups, baseline)]
-    notes = as_notes(observations, plan.outcome)
-    return Written(target[0].path(target[1]), int(picker.wanted.sum()), int(picker.sizes[0]), notes)
+    return Written(
+        path=destination.path,
+        rows=int(picker.wanted.sum()),
+        scored_rows=int(picker.sizes[POOLED]),
+        note_data=as_notes(observations, plan.outcome),
+    )
+
+
+def _resolve_columns(rows: Input, selection: Selection) -> _Columns:
+    known = SourceColumns(rows.source)
+    every_column = list(rows.source.schema)
+    asked_for = [known.require(name, "--columns") for name in known.split(selection.columns, "--columns")]
+    chosen = list(dict.fromkeys(asked_for)) if asked_for else every_column
+    ids = [known.require(name, "--id") for name in known.split(rows.options.id, "--id")]
+
+    taken = [name.casefold() for name in chosen]
+    added = {name: free_name(name, taken, "fastlift_") for name in ("rank", "bin")}
+    # Without an id, a hash of the whole row breaks ties, so every column is needed.
+    carried = list(dict.fromkeys([*chosen, *ids])) if ids else every_column
+    return _Columns(chosen, ids, added, carried)
+
+
+def _selected_frames(source: Source, engine: LocalEngine, picker: Picker, columns: _Columns) -> Iterator[pl.DataFrame]:
+    """Yield the selected rows in rank order. An empty frame comes first, so that even no rows have columns."""
+    schema = {name: source.schema[name] for name in columns.chosen}
+    yield pl.DataFrame(schema=schema | dict.fromkeys(columns.added.values(), pl.Int64))
+
+    lowest_cutoff = np.fmin.reduce(picker.cutoffs)
+    candidates = picker.candidates(engine.batches(lowest_cutoff))
+    for ranked in picker.ranked(candidates):
+        yield with_rank_and_bin(ranked, columns.chosen, columns.added)
+    source.check_unchanged()
 
 
 def _observations(picker: Picker, groups: Groups, baseline: Baseline | None) -> Iterator[Observation]:
-    if baseline and not picker.is_pooled and len(new := np.flatnonzero(baseline.match_groups(groups)[1:] < 0)):
-        yield PooledCutoffStandsIn(some_segments(groups, new))
+    """Yield what the user should know about where the cut-offs came from, and about an empty selection."""
+    if baseline and not picker.is_pooled:
+        match_of_segment = baseline.match_groups(groups)[POOLED + 1 :]
+        new_segments = np.flatnonzero(match_of_segment < 0)
+        if len(new_segments):
+            yield PooledCutoffStandsIn(some_segments(groups, new_segments))
     if baseline and baseline.options.by and not groups.plan.keys:
         yield PooledCutoffApplied()
     if not picker.wanted.any():
         yield NoneSelected()
-
-
-def _target(out: Location, source: Any, rows: Input) -> tuple[Folder, str]:
-    folder, name = open_file(out)
-    table_format(name)
-    path, exists = folder.path(name), name in folder.names()
-    if (
-        isinstance(path, Path)
-        and exists
-        and (path.is_dir() or any(f.modified and path.samefile(f.path) for f in rows.source.files))
-    ):
-        raise FastliftError(
-            f"--out {quoted(path)} is an input or a folder, which select never overwrites. Choose another file"
-        )
-    if exists and isinstance(source, pl.LazyFrame):
-        raise FastliftError(
-            f"{quoted(path)} exists, and the lazy frame may be reading it. Remove it, or choose another"
-        )
-    if name in own_files(folder.read(MANIFEST)):
-        raise FastliftError(f"--out {quoted(path)} belongs to saved results. Choose another file")
-    for location in locations_of(source):
-        is_stream = location == "-" or location.lower().startswith(("http://", "https://"))
-        place = "" if is_stream else open_folder(os.fspath(location).removeprefix("file://")).resolved()
-        if place and reaches(place.rstrip("/").split("/"), f"{folder.resolved().rstrip('/')}/{name}".split("/")):
-            raise FastliftError(
-                f"--out {quoted(path)} lies in the source {quoted(location)}, so the next run would read it as "
-                "scored rows. Choose a place outside it"
-            )
-    folder.check_writable()
-    return folder, name

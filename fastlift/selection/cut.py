@@ -8,49 +8,87 @@ from fastlift.arrays import Array
 from fastlift.engines.engine import Engine
 from fastlift.options import Depth, Selection
 from fastlift.ranking import rank
-from fastlift.ranking.curve import Curve
+from fastlift.ranking.curve import Curve, Cuts
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.marks import Marks
 from fastlift.ranking.sums import SIZE, Layout
+from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import RowPlan
 from fastlift.selection.picker import Picker
 from fastlift.tables.baseline import Baseline
+
+_MOST_ROWS = 2**62  # a larger depth might not fit NumPy's integers
 
 
 def find_cuts(
     engine: Engine, plan: RowPlan, selection: Selection, baseline: Baseline | None, id_columns: list[str]
 ) -> tuple[Picker, Groups]:
+    """Rank the rows, and find each group's cut-off and how many of its rows are selected.
+
+    Returns:
+        The picker that takes those rows in a further scan, and the groups that the ranking found.
+    """
     is_pooled = plan.options.rank == "overall" or not plan.keys
 
     def marks_for(groups: Groups) -> list[Marks]:
-        depths = cutoffs = np.empty((groups.count, 0))
-        if selection.top and baseline:
-            cutoffs = baseline.cutoffs_at(selection.top, groups)[:, None]
-        elif selection.top:
-            depths = _whole_rows(selection.top, groups.totals[0].size.astype(np.int64))[:, None] * 1.0
-        else:
-            cutoffs = np.broadcast_to(plan.scores[0].signed([selection.cutoff or 0.0]), (groups.count, 1))
-        return [Marks(depths, cutoffs, has_segments=not is_pooled)]
+        return [_marks(groups, selection, baseline, is_pooled=is_pooled)]
 
     ranking = rank(engine, plan, [Layout(plan, ())], marks_for)
-    (marks,), curve = marks_for(ranking.groups), Curve(ranking.tallies[0])
-    if marks.depths.size:
-        cuts = curve.at_sizes(marks.depths)
-        cuts.share[marks.depths == 0] = 0
-        cuts = cuts.as_rule() if plan.options.ties == "keep" else cuts
-    else:
-        cuts = curve.at_scores(marks.cutoffs)
-    is_used = (np.arange(ranking.groups.count) == 0) == is_pooled
-    wanted = np.where(is_used, np.rint(curve.above(cuts, [SIZE]).size[:, 0]), 0).astype(np.int64)
-    cutoffs, sizes = (
-        np.where(is_used, curve.score_at(cuts)[:, 0], np.nan),
-        ranking.groups.totals[0].size.astype(np.int64),
+    groups = ranking.groups
+    (marks,) = marks_for(groups)
+    (tally,) = ranking.tallies
+    curve = Curve(tally)
+    cuts = _cuts_at(marks, curve, keeps_ties=plan.options.ties == "keep")
+
+    # Rows are taken from the pooled group or from the segments, never from both. Each group has one cut.
+    is_pooled_group = np.arange(groups.count) == POOLED
+    is_used = is_pooled_group if is_pooled else ~is_pooled_group
+    rows_above_cut = np.rint(curve.above(cuts, [SIZE]).size.ravel())
+    picker = Picker(
+        plan=plan,
+        keys=groups.keys,
+        is_pooled=is_pooled,
+        cutoffs=np.where(is_used, curve.score_at(cuts).ravel(), np.nan),
+        wanted=np.where(is_used, rows_above_cut, 0).astype(np.int64),
+        splits_tie=cuts.share.ravel() < 1,
+        sizes=_rows_per_group(groups),
+        id_columns=id_columns,
     )
-    picker = Picker(plan, ranking.groups.keys, is_pooled, cutoffs, wanted, cuts.share[:, 0] < 1, sizes, id_columns)
-    return picker, ranking.groups
+    return picker, groups
+
+
+def _marks(groups: Groups, selection: Selection, baseline: Baseline | None, *, is_pooled: bool) -> Marks:
+    """Give each group a single mark, which is either a depth or a cut-off."""
+    depths = np.empty((groups.count, 0))
+    cutoffs = np.empty((groups.count, 0))
+    if selection.top and baseline:
+        cutoffs = baseline.cutoffs_at(selection.top, groups)[:, None]
+    elif selection.top:
+        depths = _whole_rows(selection.top, _rows_per_group(groups))[:, None].astype(float)
+    else:
+        (score,) = groups.plan.scores
+        cutoffs = np.broadcast_to(score.signed([selection.cutoff or 0.0]), (groups.count, 1))
+    return Marks(depths, cutoffs, has_segments=not is_pooled)
+
+
+def _cuts_at(marks: Marks, curve: Curve, *, keeps_ties: bool) -> Cuts:
+    if not marks.depths.size:
+        return curve.at_scores(marks.cutoffs)
+    cuts = curve.at_sizes(marks.depths)
+    cuts.share[marks.depths == 0] = 0  # a depth of no rows takes no part of the first tie
+    return cuts.as_rule() if keeps_ties else cuts
+
+
+def _rows_per_group(groups: Groups) -> Array:
+    """A selection has no weights, so a group's size is its number of rows."""
+    (totals,) = groups.totals
+    return totals.size.astype(np.int64)
 
 
 def _whole_rows(depth: Depth, sizes: Array) -> Array:
+    """Return how many whole rows lie above a depth, in groups of these sizes."""
     if depth.in_rows:
-        return np.minimum(min(math.floor(depth.amount), 2**62), sizes)
-    return np.array([size * depth.amount.numerator // depth.amount.denominator for size in sizes.tolist()])
+        return np.minimum(min(math.floor(depth.amount), _MOST_ROWS), sizes)
+    # Python's integers are exact. In floats, 29% of 100 rows would round down to 28.
+    share = depth.amount
+    return np.array([size * share.numerator // share.denominator for size in sizes.tolist()])

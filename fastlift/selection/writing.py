@@ -13,19 +13,26 @@ from fastlift.filesystems.folders import Folder
 from fastlift.rows.numbers import is_text
 from fastlift.text import quoted
 
+# A spreadsheet could run text that starts like a formula. Text such as "-1.5e-3" or "+1 (555) 010-9999" is harmless.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER_OR_PHONE = r"^ *[+-]?([\d .,()/-]*(([eE][+-]?|\s?(x|ext\.?) ?)\d+)?%?|(?i:inf(inity)?))$"
 
+_LEAST_ROW_BYTES = 16  # narrower rows count as this wide, which limits the rows in a batch
+
 
 def table_format(name: str) -> str:
-    kind = name.lower().rpartition(".")[2]
-    if kind not in ("csv", "parquet"):
+    """Return "csv" or "parquet", going by the ending of a file's name. Any other ending is refused."""
+    _, _, ending = name.lower().rpartition(".")
+    if ending not in ("csv", "parquet"):
         raise FastliftError(f"Cannot write {quoted(name)}. Name a file that ends in .csv or .parquet")
-    return kind
+    return ending
 
 
 def write_table(frames: Iterator[pl.DataFrame], folder: Folder, name: str, mark: str | None = None) -> None:
-    """`frames` holds at least one frame. `mark` goes in a Parquet file's footer."""
+    """Write the frames to one file, in the format that its name gives. A failure leaves any earlier file as it was.
+
+    There must be at least one frame, though it may be empty. `mark` is a key to set in a Parquet file's footer.
+    """
     if table_format(name) == "csv":
         folder.write_with(name, lambda file: write_csv(frames, file))
     else:
@@ -33,46 +40,60 @@ def write_table(frames: Iterator[pl.DataFrame], folder: Folder, name: str, mark:
 
 
 def write_csv(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    """Write the frames to an open file, as CSV with one header, so that a spreadsheet can open it safely."""
     for place, rows in enumerate(frames):
-        if not place:
+        if place == 0:
             names = _as_inert_text(pl.Series(rows.columns))
-            file.write(pl.DataFrame([names.to_list()], orient="row").write_csv(include_header=False).encode())
-        for some in rows.iter_slices(_rows_in_a_batch(rows)):
-            file.write(pl.DataFrame([_as_cells(values) for values in some]).write_csv(include_header=False).encode())
+            file.write(_csv_lines(pl.DataFrame([names.to_list()], orient="row")))
+        for batch in rows.iter_slices(_rows_per_batch(rows)):
+            file.write(_csv_lines(pl.DataFrame([_as_csv_fields(values) for values in batch])))
 
 
-def _write_parquet(frames: Iterator[pl.DataFrame], file: IO[bytes], mark: str | None) -> None:
+def _csv_lines(rows: pl.DataFrame) -> bytes:
+    return rows.write_csv(include_header=False).encode()
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: IO[bytes], footer_key: str | None) -> None:
     first = next(frames)
-    first = first if first.height else next(frames, first)
-    rows = _rows_in_a_batch(first)
-    slices = (some for frame in chain([first], frames) for some in frame.iter_slices(rows))
-    source = register_io_source(lambda *_: slices, schema=first.schema)
-    source.sink_parquet(file, compression="snappy", row_group_size=rows, metadata={mark: "true"} if mark else None)
+    if first.is_empty():  # it only gives the columns, and says nothing of how wide a row is
+        first = next(frames, first)
+    batch_rows = _rows_per_batch(first)
+    batches = chain.from_iterable(frame.iter_slices(batch_rows) for frame in chain([first], frames))
+    source = register_io_source(lambda *_: batches, schema=first.schema)
+    metadata = {footer_key: "true"} if footer_key else None
+    source.sink_parquet(file, compression="snappy", row_group_size=batch_rows, metadata=metadata)
 
 
-def _rows_in_a_batch(rows: pl.DataFrame) -> int:
-    return 1 + int(limits.BATCH_BYTES * max(rows.height, 1) / max(rows.estimated_size(), 16 * rows.height, 1))
+def _rows_per_batch(rows: pl.DataFrame) -> int:
+    """Return how many rows like these fit the budget of one batch. It is at least 1."""
+    size = max(rows.estimated_size(), _LEAST_ROW_BYTES * rows.height, 1)
+    return 1 + int(limits.BATCH_BYTES * max(rows.height, 1) / size)
 
 
-def _as_cells(values: pl.Series) -> pl.Series:
+def _as_csv_fields(values: pl.Series) -> pl.Series:
+    """Convert a column to a type that CSV can hold."""
     dtype = values.dtype
     if dtype.is_nested():
-        json = values.alias("v").to_frame().to_struct(values.name).struct.json_encode()
-        return json.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
+        return _as_json(values)
     if dtype == pl.Binary:
         return values.bin.encode("hex")
     if dtype == pl.Duration:
         return _as_inert_text(values.dt.to_string())
-    return _as_inert_text(values.cast(pl.String)) if is_text(dtype) else values
+    if is_text(dtype):
+        return _as_inert_text(values.cast(pl.String))
+    return values
+
+
+def _as_json(values: pl.Series) -> pl.Series:
+    # Polars encodes only structs, so each value is wrapped in one, and the wrapper is cut off the text.
+    wrapped = values.alias("v").to_frame().to_struct(values.name).struct.json_encode()
+    return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
 
 
 def _as_inert_text(texts: pl.Series) -> pl.Series:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    could_run = texts.str.contains(_FORMULA)
-    if not could_run.any():
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
+    starts_like_formula = texts.str.contains(_FORMULA)
+    if not starts_like_formula.any():
         return texts
-    return (
-        ("'" + texts)
-        .zip_with((could_run & ~texts.str.contains(_NUMBER_OR_PHONE)).fill_null(False), texts)
-        .alias(texts.name)
-    )
+    could_run = (starts_like_formula & ~texts.str.contains(_NUMBER_OR_PHONE)).fill_null(False)
+    return ("'" + texts).zip_with(could_run, texts).alias(texts.name)

@@ -1,3 +1,5 @@
+"""Which rows `select` takes, how it writes them, and which files it refuses to write."""
+
 import csv
 import math
 import random
@@ -12,27 +14,45 @@ from tests.helpers import cli, scored_rows
 from tests.properties.cases import SEEDS, random_case, tiny_limits
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
-def test_equals_a_full_sort_in_any_row_order(seed, set_limits, tmp_path):
-    frame, options = random_case(seed)
-    r, spec, low = random.Random(seed), options["score"][0], options["score"][0].endswith(":low")
-    options = {name: options[name] for name in ("by", "rank", "ties") if name in options} | {"score": spec}
-    cutoff, percent = r.choice([None, None, 0.5, 320]), r.choice([7, 29, 50, 100])
-    options |= {"top": f"{percent}%"} if cutoff is None else {"cutoff": cutoff}
-    selected = fastlift.select(frame, **options)
+def by_a_full_sort(frame, options, percent):
+    """The score and rank of each row to select, down to the options' cut-off or else to `percent`."""
+    is_low = options["score"].endswith(":low")
+    cutoff = options.get("cutoff")
+    scored = frame.drop_nulls("a").sort("g", nulls_last=True)
+    is_per_segment = options["by"] and "rank" not in options
+    groups = scored.partition_by("g") if is_per_segment else [scored]
 
-    expected, scored = [], frame.drop_nulls("a").sort("g", nulls_last=True)
-    for group in scored.partition_by("g") if options["by"] and "rank" not in options else [scored]:
-        scores = sorted(group["a"], reverse=not low)
-        count = len(scores) * percent // 100
-        if cutoff is not None:
-            count = sum(score <= cutoff if low else score >= cutoff for score in scores)
+    expected = []
+    for group in groups:
+        scores = sorted(group["a"], reverse=not is_low)
+        if cutoff is None:
+            count = len(scores) * percent // 100
+        elif is_low:
+            count = sum(score <= cutoff for score in scores)
+        else:
+            count = sum(score >= cutoff for score in scores)
         while options.get("ties") == "keep" and 0 < count < len(scores) and scores[count] == scores[count - 1]:
             count += 1
         expected += [(score, rank) for rank, score in enumerate(scores[:count], 1)]
-    assert selected.select("a", "rank").rows() == expected
+    return expected
 
-    set_limits(**tiny_limits(seed), SELECT_BYTES=r.choice([400, 3000]))
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_equals_a_full_sort_in_any_row_order(seed, set_limits, tmp_path):
+    frame, run_options = random_case(seed)
+    rng = random.Random(seed)
+    cutoff = rng.choice([None, None, 0.5, 320])
+    percent = rng.choice([7, 29, 50, 100])
+    options = {name: run_options[name] for name in ("by", "rank", "ties") if name in run_options}
+    options["score"] = run_options["score"][0]
+    if cutoff is None:
+        options["top"] = f"{percent}%"
+    else:
+        options["cutoff"] = cutoff
+    selected = fastlift.select(frame, **options)
+    assert selected.select("a", "rank").rows() == by_a_full_sort(frame, options, percent)
+
+    set_limits(**tiny_limits(seed), SELECT_BYTES=rng.choice([400, 3000]))
     frame.sample(fraction=1, shuffle=True, seed=seed).write_parquet(tmp_path / "rows.parquet", row_group_size=13)
     assert_frame_equal(fastlift.select(tmp_path / "rows.parquet", **options), selected)
 
@@ -53,7 +73,8 @@ def test_a_tie_favours_no_label_and_no_id(columns, id_column):
 
 
 def test_a_saved_cutoff_applies_to_new_rows(rows):
-    baseline, today = fastlift.run(rows, by="region"), scored_rows(900, seed=1).drop("label")
+    baseline = fastlift.run(rows, by="region")
+    today = scored_rows(900, seed=1).drop("label")
     cutoffs = baseline.gains.filter(scope="segment", bin=2).select("region", "score_min")
     expected = today.join(cutoffs, on="region").filter(pl.col("score") >= pl.col("score_min"))
     selected = fastlift.select(today, cutoffs_from=baseline, top="20%", by="region")
