@@ -14,6 +14,7 @@ from fastlift.errors import FastliftError
 from fastlift.filesystems.folders import Folder, open_folder
 from fastlift.filesystems.manifest import MANIFEST
 from fastlift.options import Delivery, Location, Names
+from fastlift.ranking.tally import POOLED
 from fastlift.saving import commit, formats
 from fastlift.tables.baseline import Baseline
 from fastlift.tables.run import Run
@@ -22,8 +23,12 @@ from fastlift.text import free_name, quoted
 if TYPE_CHECKING:
     from altair import LayerChart
 
-_FILE_ENDINGS = {"xlsx": "xlsx", "xls": "xlsx", "html": "html", "md": "md", "png": "png", "svg": "svg"}
-_METRIC_KEY_LENGTH = 240  # MLflow takes 250
+# An `--out` with one of these endings was probably meant as a file. Some are those of a kind of report.
+_REPORT_OF_ENDING = {"xlsx": "xlsx", "xls": "xlsx", "html": "html", "md": "md", "png": "png", "svg": "svg"}
+_TABLE_ENDINGS = ("csv", "json", "parquet")
+
+_METRIC_PREFIX_LENGTH = 210  # MLflow takes keys of 250 characters, and a column's name must fit too
+_UNSAFE_IN_METRIC_KEY = r"[^\w\- ]+"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +53,9 @@ class Result(Run):
 
     @classmethod
     def of(cls, run: Run, baseline_location: str | None = None) -> Self:
-        return cls(**{own.name: getattr(run, own.name) for own in fields(Run)}, baseline_location=baseline_location)
+        """Wrap a run's tables and record in the object that users get."""
+        contents = {run_field.name: getattr(run, run_field.name) for run_field in fields(Run)}
+        return cls(**contents, baseline_location=baseline_location)
 
     @property
     def notes(self) -> list[str]:
@@ -68,8 +75,8 @@ class Result(Run):
 
     @property
     def outcome(self) -> CheckOutcome:
-        """Of a check: "passed", "failed" or "inconclusive"."""
-        return check_outcome(self._checked())
+        """How a check ended: "passed", "failed" or "inconclusive"."""
+        return check_outcome(self._require_check())
 
     @property
     def passed(self) -> bool:
@@ -81,7 +88,7 @@ class Result(Run):
         """What a check found, as a sentence."""
         from fastlift.report.rendering import check_verdict
 
-        return check_verdict(self._checked())
+        return check_verdict(self._require_check())
 
     def metrics(self) -> dict[str, float]:
         """The summary's finite numbers, under keys that MLflow accepts.
@@ -89,22 +96,27 @@ class Result(Run):
         One model's pooled values keep their column names. Other keys start with the model, class and segment,
         like `challenger/north/lift_at`. A check adds `passed`, as 1 or 0.
         """
-        found: dict[str, float] = {}
+        metrics: dict[str, float] = {}
         has_several_models = len({series.name for series in self.record.series}) > 1
         prefixes: set[str] = set()
         for row in self.numbered("summary").select(pl.selectors.numeric()).iter_rows(named=True):
-            series, group = self.record.series[row.pop("series")], row.pop("group")
-            parts = [
-                series.name if has_several_models else None,
-                series.class_name,
-                self.segment_name(self.segments.row(group - 1)) if group else None,
-            ]
-            safe = (re.sub(r"[^\w\- ]+", "_", part).strip() or "_" for part in parts if part is not None)
-            prefix = "/".join(safe)[: _METRIC_KEY_LENGTH - 30].rstrip("/")
-            prefixes.add(prefix := free_name(prefix, prefixes, "_"))
-            values = {name: float(value) for name, value in row.items() if value is not None and math.isfinite(value)}
-            found |= {f"{prefix}/{name}" if prefix else name: value for name, value in values.items()}
-        return found | ({"passed": float(self.passed)} if self.record.check else {})
+            series = self.record.series[row.pop("series")]
+            group = row.pop("group")
+            model_name = series.name if has_several_models else None
+            segment_name = None
+            if group != POOLED:
+                segment_name = self.segment_name(self.segments.row(group - 1))
+
+            # Different names can come to the same prefix, once they are made safe and short.
+            prefix = free_name(_metric_prefix([model_name, series.class_name, segment_name]), prefixes, "_")
+            prefixes.add(prefix)
+            for column, number in row.items():
+                if number is not None and math.isfinite(number):
+                    key = f"{prefix}/{column}" if prefix else column
+                    metrics[key] = float(number)
+        if self.record.check:
+            metrics["passed"] = float(self.passed)
+        return metrics
 
     def save(
         self, folder: Location, *, report: Names = None, title: str | None = None, names: Names = None
@@ -123,10 +135,9 @@ class Result(Run):
         Raises:
             FastliftError: If that would replace a file that fastlift did not write, or write into the baseline.
         """
-        target, result = results_folder(folder, self.baseline_location), self.renamed(names)
-        files = formats.table_files(self) | result.rendered(
-            ["vl.json", *Delivery.parse({"report": report}).report], title
-        )
+        target = results_folder(folder, self.baseline_location)
+        result = self.renamed(names)
+        files = formats.table_files(self) | result.rendered(kinds_to_save(report), title)
         commit.write_results(target, formats.manifest_of(result.record), files)
         return [target.path(name) for name in (*files, MANIFEST)]
 
@@ -189,11 +200,13 @@ class Result(Run):
         return self._chart("checks")
 
     def renamed(self, names: Names) -> Self:
-        """The same results, with other words for the rows and the positives."""
-        return replace(self, record=self.record.renamed(names)) if names else self
+        """Return the same results, with other words for the rows and the positives."""
+        if not names:
+            return self
+        return replace(self, record=self.record.renamed(names))
 
     def rendered(self, kinds: list[str], title: str | None) -> dict[str, bytes]:
-        """Reports and chart files, by name."""
+        """Render the given kinds of report and chart, such as "html", and return each file's bytes by its name."""
         from fastlift.report.rendering import as_files
 
         return as_files(self, kinds, title)
@@ -201,7 +214,9 @@ class Result(Run):
     def __repr__(self) -> str:
         from fastlift.report.rendering import as_text
 
-        return "\n".join([as_text(self), *(f"Note: {note}" for note in self.notes)])
+        lines = [as_text(self)]
+        lines += [f"Note: {note}" for note in self.notes]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         from fastlift.report.rendering import for_notebook
@@ -215,7 +230,7 @@ class Result(Run):
         chart: LayerChart = to_altair(chart_spec(self, name))
         return chart
 
-    def _checked(self) -> Self:
+    def _require_check(self) -> Self:
         if self.checks is None:
             raise FastliftError("Only a check can pass or fail. Call fastlift.check(source, baseline=...)")
         return self
@@ -236,33 +251,54 @@ def load(folder: Location) -> Result:
         >>> fastlift.load("results").summary["ks"].to_list()
         [1.0]
     """
-    return Result.of(formats.read_run(open_folder(folder))[0])
+    run, _ = formats.read_run(open_folder(folder))
+    return Result.of(run)
 
 
 def open_baseline(saved: Location | Result, *, is_for_check: bool = False) -> tuple[Baseline, str | None]:
-    """And where it is saved, if anywhere."""
+    """Open an earlier result, or its folder, as a baseline. Also return that folder's full location, if it has one."""
     if isinstance(saved, Result):
         return Baseline(saved, "(a Result)", is_for_check), None
     folder = open_folder(saved)
-    return Baseline(formats.read_run(folder)[0], folder.location, is_for_check), folder.resolved()
+    run, _ = formats.read_run(folder)
+    return Baseline(run, folder.location, is_for_check), folder.resolved()
 
 
 def results_folder(location: Location, baseline: Location | None) -> Folder:
+    """Open a folder to save results in. Refuse one that was probably meant as a file, or that lies in the baseline."""
     folder = open_folder(location)
-    ending = folder.location.lower().rpartition(".")[2]
-    if ending in (*_FILE_ENDINGS, "csv", "json", "parquet") and "." in folder.location and not folder.names():
-        report = (
-            f"--report {_FILE_ENDINGS[ending]} also writes a .{_FILE_ENDINGS[ending]} file there"
-            if ending in _FILE_ENDINGS
-            else ""
-        )
-        raise FastliftError(
-            (
-                f"--out names a folder, but {quoted(folder.location)} looks like a file. Give a folder, "
-                "such as --out results: "
-            )
-            + (report or "the tables are Parquet files there, and --format csv or json prints them")
-        )
+    _refuse_file_name(folder)
     if baseline and folder.is_inside(open_folder(baseline)):
         raise FastliftError(f"--out {quoted(folder.location)} would write into the baseline. Choose another folder")
     return folder
+
+
+def kinds_to_save(report: Names) -> list[str]:
+    """List the kinds of file that a `save` renders: the chart specs, and then any reports that were asked for."""
+    return ["vl.json", *Delivery.parse({"report": report}).report]
+
+
+def _refuse_file_name(folder: Folder) -> None:
+    _, dot, ending = folder.location.lower().rpartition(".")
+    looks_like_file = bool(dot) and (ending in _REPORT_OF_ENDING or ending in _TABLE_ENDINGS)
+    if not looks_like_file or folder.names():  # one that holds files is a folder, whatever it is called
+        return
+    if ending in _REPORT_OF_ENDING:
+        report = _REPORT_OF_ENDING[ending]
+        hint = f"--report {report} also writes a .{report} file there"
+    else:
+        hint = "the tables are Parquet files there, and --format csv or json prints them"
+    raise FastliftError(
+        f"--out names a folder, but {quoted(folder.location)} looks like a file. "
+        f"Give a folder, such as --out results: {hint}"
+    )
+
+
+def _metric_prefix(names: list[str | None]) -> str:
+    """Join the names that are not None with slashes, in a form that MLflow accepts."""
+    safe_names = []
+    for name in names:
+        if name is not None:
+            safe_name = re.sub(_UNSAFE_IN_METRIC_KEY, "_", name).strip()
+            safe_names.append(safe_name or "_")
+    return "/".join(safe_names)[:_METRIC_PREFIX_LENGTH].rstrip("/")

@@ -1,4 +1,4 @@
-"""`fastlift.run`."""
+"""`fastlift.run`: open the rows, plan how to read them, and evaluate them."""
 
 from datetime import date
 from typing import Any
@@ -116,12 +116,17 @@ def run(
         >>> result.gains["cum_gain"].to_list()
         [0.5, 0.5, 1.0, 1.0]
     """
-    keywords = with_source(dict(locals()))
-    baseline, location = (None, None) if cutoffs_from is None else open_baseline(cutoffs_from)
-    if baseline:
-        keywords |= {"cutoffs_from": baseline.name, "score": keywords["score"] or baseline.options.score}
+    keywords = with_source(dict(locals()))  # this comes first, while the arguments are the only local names
+    baseline = None
+    baseline_location = None
+    if cutoffs_from is not None:
+        baseline, baseline_location = open_baseline(cutoffs_from)
+        keywords["cutoffs_from"] = baseline.name
+        keywords["score"] = keywords["score"] or baseline.options.score
     if id is not None and outcomes is None:
         raise FastliftError("--id names the column that joins --outcomes. Add --outcomes SOURCE, or remove --id")
+
     with open_input(keywords["source"], Options.parse(keywords), outcomes, spark) as rows:
         plan = RowPlan(rows.source, rows.options, inputs_for(rows.options))
-        return Result.of(evaluate_rows(rows, plan, baseline, keywords).run, location)
+        evaluated = evaluate_rows(rows, plan, baseline, keywords)
+        return Result.of(evaluated.run, baseline_location)

@@ -11,6 +11,9 @@ from fastlift.options import Depth
 from fastlift.rows.labels import USUAL_POSITIVES, are_usual, canonical
 from fastlift.text import listed, quoted
 
+_MOST_SPELLINGS = 4  # of the two classes together, as in "Yes", "yes", "No" and "no"
+_MOST_LABELS_SHOWN = 6
+
 
 def gain_score(y_true: Any, y_score: Any, *, at: str | float = "10%", sample_weight: Any = None) -> float:
     """The share of the positives in the top of the ranking. Ties are shared pro rata.
@@ -32,7 +35,8 @@ def gain_score(y_true: Any, y_score: Any, *, at: str | float = "10%", sample_wei
         >>> fastlift.gain_score([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.1], at="25%")
         0.5
     """
-    return _gain_and_depth(y_true, y_score, at, sample_weight)[0]
+    gain, _ = _gain_and_depth(y_true, y_score, at, sample_weight)
+    return gain
 
 
 def lift_score(y_true: Any, y_score: Any, *, at: str | float = "10%", sample_weight: Any = None) -> float:
@@ -54,35 +58,70 @@ def lift_score(y_true: Any, y_score: Any, *, at: str | float = "10%", sample_wei
 
 
 def _gain_and_depth(y_true: Any, y_score: Any, at: str | float, sample_weight: Any) -> tuple[float, float]:
-    """In NumPy alone, so that it also works in the forked workers of a parameter search."""
-    indexes = [own.index for own in (y_true, y_score, sample_weight) if hasattr(own, "iloc")]
+    """Return the gain at a depth, and that depth as a share.
+
+    This uses NumPy alone, so that it also works in the forked workers of a parameter search.
+    """
+    _require_same_index([y_true, y_score, sample_weight])
+    score = _as_scores(y_score)
+    is_positive = _which_are_positive(np.asarray(y_true).ravel())
+    weight = np.ones(len(is_positive)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    _require_usable(score, is_positive, weight)
+
+    # The gains curve has a point at 0 and at the end of each tie. A straight line between them shares a tie pro rata.
+    order = np.argsort(-score)
+    last_of_tie = np.flatnonzero(np.append(changes(score.take(order))[1:], True))
+
+    def running_total(values: Array) -> Array:
+        return np.append(0, np.cumsum(values.take(order)).take(last_of_tie))
+
+    running_size = running_total(weight)
+    running_positives = running_total(weight * is_positive)
+    total_size = running_size[-1]
+    total_positives = running_positives[-1]
+
+    depth: float = depth_shares([Depth.parse(at, "at")], np.array([total_size])).item()
+    if not total_positives:
+        return np.nan, depth
+    captured = np.interp(depth * total_size, running_size, running_positives)
+    return float(captured / total_positives), depth
+
+
+def _require_same_index(arguments: list[Any]) -> None:
+    """Rows are paired by position, which would be wrong for pandas objects whose indexes differ."""
+    indexes = [argument.index for argument in arguments if hasattr(argument, "iloc")]
     if not all(index.equals(indexes[0]) for index in indexes[1:]):
         raise FastliftError(
             "The Series have different indexes. Align them, or pass .to_numpy() to pair them by position"
         )
-    score, is_positive = np.asarray(y_score, dtype=float), _positives(np.asarray(y_true).ravel())
-    score = score[:, -1] if score.ndim == 2 and score.shape[1] <= 2 else score
-    weight = np.ones(len(is_positive)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-    if not score.shape == weight.shape == is_positive.shape or not len(score):
+
+
+def _as_scores(y_score: Any) -> Array:
+    score = np.asarray(y_score, dtype=float)
+    if score.ndim == 2 and score.shape[1] <= 2:  # from `predict_proba`, whose last column is the positive class
+        return score[:, -1]
+    return score
+
+
+def _which_are_positive(labels: Array) -> Array:
+    """Return a mask of the positives. Labels that do not say by themselves which class is the event are refused."""
+    distinct, distinct_index = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)
+    names = [canonical(label) for label in distinct[:_MOST_SPELLINGS].tolist()]
+    has_two_negative_classes = "0" in names and "-1" in names
+    if not are_usual(set(names)) or has_two_negative_classes or len(distinct) > _MOST_SPELLINGS:
+        shown = listed([quoted(label) for label in distinct[:_MOST_LABELS_SHOWN]])
+        raise FastliftError(f"y_true holds {shown}. Pass which rows are the event, as in y == value")
+    return np.isin(names, list(USUAL_POSITIVES)).take(distinct_index)
+
+
+def _require_usable(score: Array, is_positive: Array, weight: Array) -> None:
+    have_same_shape = score.shape == weight.shape == is_positive.shape
+    if not have_same_shape or not len(score):
         raise FastliftError(
             "y_true, y_score and sample_weight need one value per row. For several classes, use fastlift.run"
         )
-    if np.isnan(score).any() or not (np.isfinite(weight) & (weight >= 0)).all() or not weight.any():
+    are_weights_usable = (np.isfinite(weight) & (weight >= 0)).all() and weight.any()
+    if np.isnan(score).any() or not are_weights_usable:
         raise FastliftError(
             "y_score cannot hold NaN, and sample_weight needs finite values of 0 or more. Leave those rows out"
         )
-    order = np.argsort(-score)
-    block_ends = np.flatnonzero(np.append(changes(score.take(order))[1:], True))
-    sizes, found = (np.append(0, np.cumsum(own.take(order)).take(block_ends)) for own in (weight, weight * is_positive))
-    depth = float(depth_shares([Depth.parse(at, "at")], sizes[-1:])[0, 0])
-    return float(np.interp(depth * sizes[-1], sizes, found) / found[-1]) if found[-1] else np.nan, depth
-
-
-def _positives(labels: Array) -> Array:
-    classes, codes = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)
-    names = list(map(canonical, classes[:4].tolist()))
-    if not are_usual(set(names)) or {"0", "-1"} <= set(names) or len(classes) > 4:
-        raise FastliftError(
-            f"y_true holds {listed(list(map(quoted, classes[:6])))}. Pass which rows are the event, as in y == value"
-        )
-    return np.isin(names, list(USUAL_POSITIVES)).take(codes)

@@ -3,8 +3,7 @@
 import glob
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -12,14 +11,14 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from fastlift.api.result import Result, results_folder
+from fastlift.api.result import Result, kinds_to_save, results_folder
 from fastlift.checks.history import History, history_of
 from fastlift.errors import FastliftError
 from fastlift.filesystems.buckets import is_bucket_url, open_bucket
 from fastlift.filesystems.folders import Folder, open_folder
 from fastlift.filesystems.manifest import MANIFEST, parse_manifest
 from fastlift.findings.timeline import Timeline
-from fastlift.options import Delivery, Location, Names
+from fastlift.options import Location, Names
 from fastlift.report.charts.trend import trend_figure
 from fastlift.report.findings_table import findings_of_trend
 from fastlift.report.trend import trend_document
@@ -30,9 +29,12 @@ from fastlift.saving import commit, formats
 from fastlift.sources.listing import fixed_folder, reaches
 from fastlift.tables.run import Run
 from fastlift.text import quoted
+from fastlift.threads import in_parallel
 
 if TYPE_CHECKING:
     from altair import VConcatChart
+
+_TREND_KIND = "trend"  # the `kind` in the manifest of a saved trend
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,12 +63,12 @@ class Trend(History):
 
     def save(self, folder: Location, *, report: Names = None, title: str | None = None) -> list[Path | str]:
         """Write `trend.parquet` and `trend.vl.json`. The arguments are those of `Result.save`."""
-        target, kinds = trend_folder(folder), ["vl.json", *Delivery.parse({"report": report}).report]
+        target = trend_folder(folder)
+        kinds = kinds_to_save(report)
         files = {"trend.parquet": formats.as_parquet(self.table)}
-        files |= render_files(
-            kinds, partial(trend_document, self, title=title), lambda: [trend_figure(TrendView(self))]
-        )
-        commit.write_results(target, formats.VERSIONS | {"kind": "trend"}, files)
+        make_document = partial(trend_document, self, title=title)
+        files |= render_files(kinds, make_document, lambda: [trend_figure(TrendView(self))])
+        commit.write_results(target, formats.VERSIONS | {"kind": _TREND_KIND}, files)
         return [target.path(name) for name in (*files, MANIFEST)]
 
     def __repr__(self) -> str:
@@ -93,51 +95,79 @@ def trend(results: Location | Iterable[Location | Result], *, names: Names = Non
         ['2025-01-01', '2025-01-02']
     """
     given = [results] if isinstance(results, str | os.PathLike) else list(results)
-    runs: dict[str, Run] = {f"result {place}": own for place, own in enumerate(given, 1) if isinstance(own, Result)}
-    folders = [
-        open_folder(found) for own in given if not isinstance(own, Result) for found in _locations(os.fspath(own))
-    ]
-    folders = list({folder.resolved(): folder for folder in folders}.values())
-    with ThreadPoolExecutor(8) as pool:
-        runs |= {folder.location: run for folder, run in zip(folders, pool.map(_read, folders), strict=True) if run}
+    runs = _runs_by_name(given)
     if not runs:
         raise FastliftError("There are no results to show. Give the --out folders of some runs or checks")
     history = history_of(runs)
     if names:
         history = replace(history, record=history.record.renamed(names))
-    return Trend(**{own.name: getattr(history, own.name) for own in fields(History)})
+    return Trend(**{field.name: getattr(history, field.name) for field in fields(History)})
 
 
 def trend_folder(location: Location) -> Folder:
-    folder = results_folder(location, None)
-    if (manifest := parse_manifest(folder.read(MANIFEST))) and manifest.get("kind") != "trend":
+    """Open a folder to save a trend in. It may hold an earlier trend, but not a run's results."""
+    folder = results_folder(location, baseline=None)
+    manifest = parse_manifest(folder.read(MANIFEST))
+    if manifest and manifest.get("kind") != _TREND_KIND:
         raise FastliftError(
             f"--out {quoted(folder.location)} holds a run's results, which a trend would replace. Choose another"
         )
     return folder
 
 
-def _read(folder: Folder) -> Run | None:
-    """An earlier trend may lie among the results."""
-    is_trend = (parse_manifest(folder.read(MANIFEST)) or {}).get("kind") == "trend"
-    return None if is_trend else formats.read_run(folder, ["summary", "checks"])[0]
+def _runs_by_name(given: Iterable[Location | Result]) -> dict[str, Run]:
+    """Gather the runs, each under the name that an error message would give it."""
+    runs: dict[str, Run] = {}
+    folders: list[Folder] = []
+    for place, result_or_location in enumerate(given, 1):
+        if isinstance(result_or_location, Result):
+            runs[f"result {place}"] = result_or_location
+        else:
+            folders += map(open_folder, _result_locations(os.fspath(result_or_location)))
+
+    # Two locations may lead to the same folder. Even a local one may be on a slow network.
+    distinct_folders = list({folder.resolved(): folder for folder in folders}.values())
+    saved_runs = in_parallel(_read_run, distinct_folders, waits=True)
+    for folder, run in zip(distinct_folders, saved_runs, strict=True):
+        if run is not None:
+            runs[folder.location] = run
+    return runs
 
 
-def _locations(location: str) -> Iterator[str]:
-    """The folders with results at or below a location. If there are none, itself, which then says so."""
+def _read_run(folder: Folder) -> Run | None:
+    """Read the tables that a trend needs. An earlier trend may lie among the results, and gives None."""
+    manifest = parse_manifest(folder.read(MANIFEST))
+    if manifest and manifest.get("kind") == _TREND_KIND:
+        return None
+    run, _ = formats.read_run(folder, ["summary", "checks"])
+    return run
+
+
+def _result_locations(location: str) -> list[str]:
+    """List the folders with results at or below a location, which may be a glob."""
     if open_folder(location).read(MANIFEST) is not None:
-        return iter([location])
-    if is_bucket_url(location):
-        bucket, key = open_bucket(location)
-        keys = [
-            entry.key for entry in bucket.below(fixed_folder(key + "/")) if posixpath.basename(entry.key) == MANIFEST
-        ]
-        found = [
-            f"{location.rstrip('/').removesuffix(key).rstrip('/')}/{posixpath.dirname(own)}"
-            for own in keys
-            if not key or reaches(key.split("/"), own.split("/"))
-        ]
-    else:
-        pattern = os.path.expanduser(glob.escape(location) if os.path.isdir(location) else location)
-        found = [os.path.dirname(path) for path in glob.glob(os.path.join(pattern, "**", MANIFEST), recursive=True)]
-    return iter(sorted(found) or [location])
+        return [location]
+    below = _results_in_bucket(location) if is_bucket_url(location) else _results_on_disk(location)
+    if not below:
+        return [location]  # reading it then raises the error that says it holds no results
+    return sorted(below)
+
+
+def _results_in_bucket(url: str) -> list[str]:
+    bucket, pattern = open_bucket(url)
+    bucket_url = url.rstrip("/").removesuffix(pattern).rstrip("/")
+    locations = []
+    for entry in bucket.below(fixed_folder(pattern + "/")):
+        if posixpath.basename(entry.key) != MANIFEST:
+            continue
+        if not pattern or reaches(pattern.split("/"), entry.key.split("/")):
+            locations.append(f"{bucket_url}/{posixpath.dirname(entry.key)}")
+    return locations
+
+
+def _results_on_disk(location: str) -> list[str]:
+    pattern = location
+    if os.path.isdir(location):  # then any wildcard in it is part of its name
+        pattern = glob.escape(location)
+    manifests = glob.glob(os.path.join(os.path.expanduser(pattern), "**", MANIFEST), recursive=True)
+    return [os.path.dirname(manifest) for manifest in manifests]

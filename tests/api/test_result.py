@@ -16,9 +16,10 @@ def test_metrics_go_into_mlflow(in_tmp, monkeypatch):
     client = MlflowClient((in_tmp / "store").as_uri())
     experiment = client.create_experiment("lift")
     for shape in ("hostile picked", "models", "classes", "check", "two rows"):
-        metrics, run = result_of(shape).metrics(), client.create_run(experiment).info.run_id
+        metrics = result_of(shape).metrics()
+        run = client.create_run(experiment).info.run_id
         assert all(map(math.isfinite, metrics.values()))
-        for key, value in metrics.items():
-            client.log_metric(run, key, value)
+        for key, number in metrics.items():
+            client.log_metric(run, key, number)
         assert client.get_run(run).data.metrics == metrics
     assert np.isclose(result_of("pooled").metrics()["lift_at"], pooled(result_of("pooled"))["lift_at"])

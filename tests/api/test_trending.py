@@ -1,3 +1,5 @@
+"""Saved results over time: their order, their outcomes, and which of them belong together."""
+
 import json
 import shutil
 from pathlib import Path
@@ -45,6 +47,11 @@ def test_results_that_do_not_belong_together(in_tmp, rows, options, cause):
     fastlift.run(rows, **options).save("second")
     with pytest.raises(FastliftError, match=f'"first" and "second".*{cause}'):
         fastlift.trend(["first", "second"])
+
+
+def test_the_first_folder_without_results_is_named(in_tmp):
+    with pytest.raises(FastliftError, match="absent_00"):
+        fastlift.trend([f"absent_{number:02}" for number in range(40)])
 
 
 def test_a_result_without_a_date_takes_its_folders(in_tmp):
