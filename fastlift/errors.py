@@ -8,25 +8,14 @@ from types import ModuleType
 
 from fastlift.text import quoted, redact
 
+_OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class FastliftError(Exception):
     """Bad usage or input. The message names the cause and the remedy."""
 
     def __init__(self, message: str) -> None:
         super().__init__(redact(message))
-
-
-def source_changed() -> FastliftError:
-    return FastliftError("The source changed while it was being read. Run again once its writer has finished")
-
-
-def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise FastliftError(
-            f'{purpose} needs the {extra} extra. In a clone of fastlift, run: pip install ".[{extra}]"'
-        ) from None
 
 
 class UnavailableError(OSError):
@@ -36,14 +25,29 @@ class UnavailableError(OSError):
         super().__init__(redact(message))
 
 
+def source_changed() -> FastliftError:
+    """Return the error for a source that was written to during a run, whose passes may have seen different rows."""
+    return FastliftError("The source changed while it was being read. Run again once its writer has finished")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say which extra installs it. `purpose` is the subject of that message."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise FastliftError(
+            f'{purpose} needs the {extra} extra. In a clone of fastlift, run: pip install ".[{extra}]"'
+        ) from None
+
+
 @contextmanager
 def writing_in(folder: object, remedy: str = "Free some space there") -> Iterator[None]:
-    """Say where a write ran out of room, which the system's own error does not."""
+    """Name the folder if a write in this block runs out of space, which the system's own error does not."""
     try:
         yield
+    except UnavailableError:
+        raise
     except OSError as error:
-        if isinstance(error, UnavailableError):
-            raise
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in str(error):
+        if error.errno in _OUT_OF_SPACE or "No space left" in str(error):
             raise UnavailableError(f"No space left in {quoted(folder)}. {remedy}") from None
         raise

@@ -6,32 +6,40 @@ import threading
 
 from fastlift.errors import FastliftError
 
-_IMPORTED_IN = os.getpid()
+_IMPORTING_PID = os.getpid()
 _PROBE_SECONDS = 3
-_ran_in: set[int] = set()
+_pids_that_ran: set[int] = set()  # a forked child inherits its parent's entry
 
 
 def refuse_forked_child() -> None:
-    process = os.getpid()
-    if process not in _ran_in and (_ran_in or (_is_forked() and not _polars_answers())):
+    """Raise an error if Polars would hang in this process. Call it before the first query of a run."""
+    pid = os.getpid()
+    if pid in _pids_that_ran:
+        return
+    parent_has_run = bool(_pids_that_ran)
+    if parent_has_run or (_is_forked() and not _polars_answers()):
         raise FastliftError(
             "This process was forked from one that had used Polars, where it would hang. Start workers with spawn: "
             'multiprocessing.get_context("spawn")'
         )
-    _ran_in.add(process)
+    _pids_that_ran.add(pid)
 
 
 def _is_forked() -> bool:
-    workers = sys.modules.get("multiprocessing")
-    is_worker = workers and workers.parent_process() and workers.get_start_method(allow_none=True) == "fork"
-    return bool(is_worker) or os.getpid() != _IMPORTED_IN
+    if os.getpid() != _IMPORTING_PID:
+        return True
+    # A worker may have imported this module only after it was forked.
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing is None or multiprocessing.parent_process() is None:
+        return False
+    return bool(multiprocessing.get_start_method(allow_none=True) == "fork")
 
 
 def _polars_answers() -> bool:
-    """Only a query tells whether the parent ran one of its own."""
+    """Try a tiny query, since nothing else tells whether the parent used Polars outside fastlift."""
     import polars as pl
 
-    query = pl.LazyFrame({"a": [1, 2]}).group_by("a").len()
+    query = pl.LazyFrame({"key": [1, 2]}).group_by("key").len()
     probe = threading.Thread(target=query.collect, kwargs={"engine": "streaming"}, daemon=True)
     probe.start()
     probe.join(_PROBE_SECONDS)

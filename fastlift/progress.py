@@ -3,6 +3,12 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 
-Watcher = Callable[[str, int, int | None], None]  # step, rows done, rows expected
+# It is called with the name of the step, the rows done so far, and the rows expected if that is known.
+Watcher = Callable[[str, int, int | None], None]
 
-watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda step, done, expected: None)
+
+def _ignore_progress(step: str, rows_done: int, rows_expected: int | None) -> None:
+    pass
+
+
+watcher: ContextVar[Watcher] = ContextVar("watcher", default=_ignore_progress)

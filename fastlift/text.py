@@ -6,110 +6,159 @@ import shlex
 from collections.abc import Collection, Sequence
 from typing import Any
 
+# Control characters, line separators, changes of writing direction, and lone surrogates.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# In these patterns the groups are kept, and the rest of a match is the secret.
 _URL_QUERY = re.compile(r"(https?://[^\s?#]*[?#])[^\s\"']+|(\w://[^\s?]*\?)[^\s\"']*=[^\s\"']*", re.IGNORECASE)
 _URL_LOGIN = re.compile(r"(https?://)[^\s/?]+@|(\w://)[^\s/:@]+:[^\s@]+@", re.IGNORECASE)
-_CONNECT_TOKEN = re.compile(r"(;token=)[^\s;]+", re.IGNORECASE)
-_SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE)_.*(KEY|KEY_ID|SECRET|TOKEN|CONNECTION_STRING)")
+_SPARK_CONNECT_TOKEN = re.compile(r"(;token=)[^\s;]+", re.IGNORECASE)
 _SIGNATURE = re.compile(r"(\b(?:sig|signature|x-amz-signature|x-amz-security-token)=)[^\s&\"']+", re.IGNORECASE)
+
+_SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE)_.*(KEY|KEY_ID|SECRET|TOKEN|CONNECTION_STRING)")
+_SHORTEST_SECRET = 12  # replacing a short placeholder key such as "test" would garble ordinary words
+
+_LONGEST_QUOTE = 80
+_LONGEST_ERROR = 600
 
 
 def redact(text: str) -> str:
     """Remove URL signatures, URL logins and the cloud keys that the environment holds."""
     text = _URL_QUERY.sub(r"\1\2REDACTED", text)
     text = _URL_LOGIN.sub(r"\1\2REDACTED@", text)
-    text = _CONNECT_TOKEN.sub(r"\1REDACTED", text)
+    text = _SPARK_CONNECT_TOKEN.sub(r"\1REDACTED", text)
     text = _SIGNATURE.sub(r"\1REDACTED", text)
-    for name in filter(_SECRET_VARIABLE.fullmatch, os.environ):
-        # Short placeholder keys such as "test" would garble ordinary words.
-        if len(os.environ[name]) >= 12:
-            text = text.replace(os.environ[name], "REDACTED")
+    for variable in filter(_SECRET_VARIABLE.fullmatch, os.environ):
+        secret = os.environ[variable]
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "REDACTED")
     return text
 
 
 def printable(text: str) -> str:
     """Spell out control characters, so that text cannot steer a terminal."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _CONTROL.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
 
 
 def shorten(text: str, width: int) -> str:
-    """Cut from the middle, because long names tend to differ at either end."""
+    """Cut a text to `width` characters. The middle goes, because long names tend to differ at either end."""
     if len(text) <= width:
         return text
-    tail = width // 3
-    return f"{text[: width - tail - 1]}…{text[-tail:]}"
+    tail_length = width // 3
+    head_length = width - tail_length - len("…")
+    return f"{text[:head_length]}…{text[-tail_length:]}"
 
 
 def quoted(value: object) -> str:
-    return f'"{shorten(printable(redact(str(value))), 80)}"'
+    """Put a user's name, path or value in quotes for a message. It is redacted, made printable and shortened."""
+    text = printable(redact(str(value)))
+    return f'"{shorten(text, _LONGEST_QUOTE)}"'
 
 
 def as_argument(value: object) -> str:
-    """In full, as it must be typed in a shell, so that a hint works when it is followed."""
+    """Write a value in full, as it must be typed in a shell, so that a hint works when it is followed."""
     text = printable(redact(str(value)))
     if re.fullmatch(r"[\w.,:%/+-]+", text):
         return text
-    return shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"'
+    if re.search(r'["$`\\!]', text):  # a shell would act on these even between double quotes
+        return shlex.quote(text)
+    return f'"{text}"'
 
 
 def one_of(flag: str, values: Sequence[object], most: int = 8) -> str:
-    """Every choice spelled out, so that a hint picks none for the user."""
-    choices = " or ".join(f"{flag} {as_argument(value)}" for value in values[:most])
-    return choices + (" and so on" if len(values) > most else "")
+    """Spell out a flag with each of its choices, as in "--label a or --label b", so that a hint picks none."""
+    choices = " or ".join(f"{flag} {as_argument(choice)}" for choice in values[:most])
+    if len(values) > most:
+        return f"{choices} and so on"
+    return choices
 
 
 def first_line(error: BaseException | str) -> str:
-    return printable(str(error).strip().partition("\n")[0].rstrip(". "))[:600]
+    """Return the first line of a library's error, without its full stop, to go inside one of our sentences."""
+    line, _, _ = str(error).strip().partition("\n")
+    return printable(line.rstrip(". "))[:_LONGEST_ERROR]
 
 
 def listed(items: Sequence[str], most: int = 5, total: int | None = None) -> str:
-    shown, more = ", ".join(items[:most]), (total or len(items)) - most
-    return f"{shown} and {more:,} more" if more > 0 else shown
+    """Join the first `most` items with commas, and count the rest, as in "a, b and 3 more".
+
+    `total` is the length of the whole list, where `items` is only its start.
+    """
+    shown = ", ".join(items[:most])
+    not_shown = (total or len(items)) - most
+    if not_shown > 0:
+        return f"{shown} and {not_shown:,} more"
+    return shown
 
 
 def segment_name(values: Sequence[Any], periods: Sequence[str | None]) -> str:
-    def name(value: Any, period: str | None) -> str:
-        if value is None or value == "":
-            return "(missing)" if value is None else "(empty)"
-        if period == "quarter":
-            return f"{value.year} Q{(value.month + 2) // 3}"
-        return (str(value).lower() if isinstance(value, bool) else str(value))[
-            : {"month": 7, "year": 4}.get(period or "")
-        ]
+    """Name a segment by its value in each `by` column, as in "north / 2025 Q1".
 
-    return printable(" / ".join(map(name, values, periods)))
+    `periods` has each column's period, such as "month", or None if its values are not grouped by one.
+    """
+    return printable(" / ".join(map(_segment_value_name, values, periods)))
+
+
+def _segment_value_name(segment_value: Any, period: str | None) -> str:
+    if segment_value is None:
+        return "(missing)"
+    if segment_value == "":
+        return "(empty)"
+    if period == "quarter":
+        quarter = (segment_value.month + 2) // 3
+        return f"{segment_value.year} Q{quarter}"
+    text = str(segment_value)
+    if isinstance(segment_value, bool):
+        text = text.lower()
+    if period == "month":
+        return text[: len("YYYY-MM")]
+    if period == "year":
+        return text[: len("YYYY")]
+    return text
 
 
 def free_name(name: str, taken: Collection[str], prefix: str = "by_") -> str:
+    """Put `prefix` before a name as often as it takes to differ from those that are `taken`."""
     while name in taken:
         name = prefix + name
     return name
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{quantity(count)} {noun}{'' if count == 1 else 's'}"
+    """Write a count with its noun, as in "1 row" or "1,200 rows"."""
+    plural_ending = "" if count == 1 else "s"
+    return f"{quantity(count)} {noun}{plural_ending}"
 
 
 def quantity(value: float | None) -> str:
-    """A count, which ties and weights can make fractional."""
+    """Write a count, which ties and weights can make fractional. The larger it is, the fewer decimals it keeps."""
     if value is None:
         return "-"
     if 0 < abs(value) < 0.1:
         return f"{value:.2g}"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:,.1f}".removesuffix(".0")
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:,.1f}".removesuffix(".0")
 
 
 def percent(share: float | None, *, trim: bool = False) -> str:
+    """Write a share as a percentage with one decimal, or two significant digits below 1%. `trim` drops a ".0"."""
     if share is None:
         return "-"
-    text = f"{share * 100:.2g}" if 0 < share < 0.01 else f"{share * 100:z.1f}"
-    return f"{text.removesuffix('.0') if trim else text}%"
+    number_format = ".2g" if 0 < share < 0.01 else "z.1f"
+    digits = format(share * 100, number_format)
+    if trim:
+        digits = digits.removesuffix(".0")
+    return f"{digits}%"
 
 
 def decimal(value: float | None, places: int = 2) -> str:
-    return "-" if value is None else f"{value:z,.{places}f}"
+    """Write a number with thousands separators and fixed decimals. One that rounds to zero has no minus sign."""
+    if value is None:
+        return "-"
+    return f"{value:z,.{places}f}"
 
 
 def exact(value: float) -> str:
-    """A cut-off in full: a rounded one would select other rows."""
+    """Write a cut-off in full, because a rounded one would select other rows."""
     return repr(value).removesuffix(".0")
