@@ -8,38 +8,69 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from fastlift.errors import FastliftError, import_extra
 from fastlift.text import first_line, quoted
 
-_POLARS_NAMES = {"access_key_id": "aws_access_key_id", "secret_access_key": "aws_secret_access_key"}
+# What Polars calls the credentials that obstore calls by these names.
+_POLARS_AWS_NAMES = {
+    "access_key_id": "aws_access_key_id",
+    "secret_access_key": "aws_secret_access_key",
+    "token": "aws_session_token",
+}
+_POLARS_BEARER_NAMES = {"token": "bearer_token"}
+
+# The environment variable that sets each of these options.
+_AZURE_VARIABLES = {
+    "endpoint": "AZURE_STORAGE_ENDPOINT",
+    "account_key": "AZURE_STORAGE_ACCOUNT_KEY",
+    "sas_key": "AZURE_STORAGE_SAS_TOKEN",
+}
+
+
+class ScanKeywords(TypedDict, total=False):
+    """The keyword arguments with which a Polars reader reaches a bucket. A local file needs none."""
+
+    storage_options: dict[str, str]
+    credential_provider: Callable[[], tuple[dict[str, str], int | None]] | None
 
 
 @dataclass(frozen=True)
 class Settings:
-    options: dict[str, str]
-    credentials: Callable[[], dict[str, Any]] | None = None  # as obstore takes them; they may expire
+    """Where a bucket's server is, and how to sign in to it."""
+
+    options: dict[str, str]  # under the names that `object_store` gives them
+    credentials: Callable[[], dict[str, Any]] | None = None  # returns them as obstore takes them; they may expire
 
     @property
     def allows_http(self) -> bool:
-        return any(value.startswith("http://") for value in self.options.values())
+        """Unencrypted requests are allowed only if the user named a server by an http:// address."""
+        return any(setting.startswith("http://") for setting in self.options.values())
 
-    def for_polars(self) -> dict[str, Any]:
-        options = self.options | ({"allow_http": "true"} if self.allows_http else {})
-        return {"storage_options": options, "credential_provider": self.credentials and self._polars_credentials}
+    def scan_keywords(self) -> ScanKeywords:
+        """Return these settings as Polars takes them."""
+        storage_options = dict(self.options)
+        if self.allows_http:
+            storage_options["allow_http"] = "true"
+        credential_provider = self._polars_credentials if self.credentials else None
+        return ScanKeywords(storage_options=storage_options, credential_provider=credential_provider)
 
     def _polars_credentials(self) -> tuple[dict[str, str], int | None]:
+        """Return the current credentials under Polars' names, and the Unix time at which they expire, if they do."""
         assert self.credentials
-        found = dict(self.credentials())
-        expiry = found.pop("expires_at")
-        names = _POLARS_NAMES | {"token": "aws_session_token" if "access_key_id" in found else "bearer_token"}
-        return {names[name]: value for name, value in found.items() if value}, expiry and int(expiry.timestamp())
+        credentials = dict(self.credentials())
+        expires_at = credentials.pop("expires_at")
+        expiry = int(expires_at.timestamp()) if expires_at else None
+        polars_names = _POLARS_AWS_NAMES if "access_key_id" in credentials else _POLARS_BEARER_NAMES
+        renamed = {polars_names[name]: secret for name, secret in credentials.items() if secret}
+        return renamed, expiry
 
 
 def s3_settings(bucket: str) -> Settings:
+    """Find the region, the server and the credentials for an S3 bucket, as the AWS command line would."""
     boto3 = import_extra("boto3", "s3", "s3://")
-    from botocore.exceptions import BotoCoreError, ClientError
+    from botocore.exceptions import BotoCoreError
     from obstore.auth.boto3 import Boto3CredentialProvider
 
     try:
@@ -47,28 +78,35 @@ def s3_settings(bucket: str) -> Settings:
         if session.get_credentials() is None:
             raise FastliftError("No AWS credentials were found. Set AWS_PROFILE or the AWS_* keys, or attach a role")
         client = session.client("s3")
-        options = {"region": client.meta.region_name}
-        if not client.meta.endpoint_url.endswith(".amazonaws.com"):
-            # object_store reads the second name from the environment, and prefers it.
-            options |= dict.fromkeys(("endpoint", "aws_endpoint_url_s3"), client.meta.endpoint_url)
+        endpoint = client.meta.endpoint_url
+        if endpoint.endswith(".amazonaws.com"):
+            options = {"region": _region_of(bucket, client)}
         else:
-            try:
-                answer = client.head_bucket(Bucket=bucket)
-            except ClientError as refusal:  # it still names the region
-                answer = refusal.response
-            options["region"] = answer["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region", options["region"])
+            # object_store reads `aws_endpoint_url_s3` from the environment, and prefers it to `endpoint`.
+            options = {"region": client.meta.region_name, "endpoint": endpoint, "aws_endpoint_url_s3": endpoint}
     except BotoCoreError as error:
         raise FastliftError(f"Cannot use the AWS settings: {first_line(error)}") from None
     provider = Boto3CredentialProvider(session)
     return Settings(options, lambda: dict(provider()))
 
 
+def _region_of(bucket: str, client: Any) -> str:
+    """Ask AWS where a bucket is, which need not be in the user's default region."""
+    from botocore.exceptions import ClientError
+
+    try:
+        response = client.head_bucket(Bucket=bucket)
+    except ClientError as refusal:  # it still names the region
+        response = refusal.response
+    headers = response["ResponseMetadata"]["HTTPHeaders"]
+    region: str = headers.get("x-amz-bucket-region", client.meta.region_name)
+    return region
+
+
 def gcs_settings() -> Settings:
+    """Find Google's application default credentials, unless `STORAGE_EMULATOR_HOST` names an emulator."""
     if emulator := os.environ.get("STORAGE_EMULATOR_HOST"):
-        # Without a key, a write would ask Google's metadata server for a token, even under `skip_signature`.
-        key = {"disable_oauth": True, **dict.fromkeys(("client_email", "private_key", "private_key_id"), "")}
-        url = emulator if "://" in emulator else f"http://{emulator}"
-        return Settings({"base_url": url, "service_account_key": json.dumps(key)})
+        return _gcs_emulator_settings(emulator)
     google = import_extra("google.auth", "gcs", "gs://")
     from obstore.auth.google import GoogleCredentialProvider
 
@@ -80,13 +118,23 @@ def gcs_settings() -> Settings:
     return Settings({}, lambda: dict(provider()))
 
 
+def _gcs_emulator_settings(host: str) -> Settings:
+    # Without a key, a write would ask Google's metadata server for a token, even under `skip_signature`.
+    blank_key = {"disable_oauth": True, "client_email": "", "private_key": "", "private_key_id": ""}
+    url = host if "://" in host else f"http://{host}"
+    return Settings({"base_url": url, "service_account_key": json.dumps(blank_key)})
+
+
 def azure_settings(container: str, account: str | None) -> Settings:
-    if not (account := account or os.environ.get("AZURE_STORAGE_ACCOUNT_NAME")):
+    """Find the account of a container, and a key to it in the environment or else Azure's default credentials."""
+    account = account or os.environ.get("AZURE_STORAGE_ACCOUNT_NAME")
+    if not account:
         raise FastliftError(f"Set AZURE_STORAGE_ACCOUNT_NAME to the account that holds {quoted(container)}")
-    names = {"endpoint": "ENDPOINT", "account_key": "ACCOUNT_KEY", "sas_key": "SAS_TOKEN"}
-    given = {name: value for name, end in names.items() if (value := os.environ.get(f"AZURE_STORAGE_{end}"))}
-    options = {"account_name": account, **given}
-    if given.keys() - {"endpoint"}:
+    options = {"account_name": account}
+    for option, variable in _AZURE_VARIABLES.items():
+        if setting := os.environ.get(variable):
+            options[option] = setting
+    if "account_key" in options or "sas_key" in options:
         return Settings(options)
     import_extra("azure.identity", "azure", "az://")
     from obstore.auth.azure import AzureCredentialProvider

@@ -6,32 +6,43 @@ from pathlib import Path
 from typing import Any
 
 MANIFEST = "run.json"
-Manifest = dict[str, Any]
+Manifest = dict[str, Any]  # the content of that file
+
+_IDENTIFYING_KEYS = {"fastlift_version", "format_version"}
 
 
 def parse_manifest(content: bytes | None) -> Manifest | None:
-    """None unless fastlift wrote it."""
+    """Parse the content of a `run.json`. Return None if there is none, or if fastlift did not write it."""
     try:
         manifest = json.loads(content or b"")
     except ValueError:
         return None
-    is_ours = isinstance(manifest, dict) and {"fastlift_version", "format_version"} <= manifest.keys()
-    return manifest if is_ours else None
+    if isinstance(manifest, dict) and _IDENTIFYING_KEYS.issubset(manifest):
+        return manifest
+    return None
 
 
-def listed_files(manifest: Manifest | None) -> dict[str, str]:
-    """Names and digests. A name that leads out of the folder is never ours."""
-    files = (manifest or {}).get("files")
-    if not isinstance(files, dict):
+def listed_files(manifest: Manifest) -> dict[str, str]:
+    """Return the digest of each file that a manifest lists, by the file's name."""
+    digests = manifest.get("files")
+    if not isinstance(digests, dict):
         return {}
-    return {name: value for name, value in files.items() if Path(name).name == name and not name.startswith(".")}
+    return {name: file_digest for name, file_digest in digests.items() if _could_be_ours(name)}
 
 
 def own_files(content: bytes | None) -> set[str]:
-    """The names that a `run.json` with this content claims, its own among them."""
+    """Return the names of the files that fastlift wrote, going by a `run.json` with this content. It is one of them."""
     manifest = parse_manifest(content)
-    return {MANIFEST, *listed_files(manifest)} if manifest else set()
+    if manifest is None:
+        return set()
+    return {MANIFEST, *listed_files(manifest)}
 
 
 def digest(content: bytes) -> str:
+    """Return the checksum that a manifest keeps of a file, which shows whether the file has changed since."""
     return hashlib.sha256(content).hexdigest()
+
+
+def _could_be_ours(name: str) -> bool:
+    """A name that leads out of the folder is never ours, and nor is a hidden one."""
+    return Path(name).name == name and not name.startswith(".")

@@ -1,4 +1,4 @@
-"""CSV and its relatives. Every column is read as text; `rows` turns the ones it needs into numbers.
+"""CSV and its relatives. Every column is read as text; the package `rows` turns the ones it needs into numbers.
 
 pyarrow parses a block of lines. It lets a stray quote swallow rows, so wherever a block's lines and rows do not
 add up, Python's strict reader has the last word.
@@ -8,9 +8,8 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
-from typing import IO, Any
+from functools import cached_property, partial
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,200 +19,217 @@ from pyarrow import csv as arrow_csv
 from fastlift import limits
 from fastlift.errors import FastliftError
 from fastlift.options import Options
+from fastlift.sources.csv_layout import LONGEST_VALUE_BYTES, SAMPLE_BYTES, Layout, csv_reader, detect_layout
 from fastlift.sources.files import File
-from fastlift.sources.headers import column_names, could_be_total, header_index, refuse_totals, starts_with_names
-from fastlift.sources.source import Schema, wrong_encoding
-from fastlift.sources.text_files import blocks, open_text
+from fastlift.sources.headers import could_be_total, refuse_totals
+from fastlift.sources.read_errors import wrong_encoding
+from fastlift.sources.source import Schema
+from fastlift.sources.text_files import LINE_ENDS, line_blocks, open_text
 from fastlift.text import quoted
 from fastlift.threads import ahead
 
-_HEAD_BYTES, _HEAD_ROWS = 256_000, 200
-_LONGEST_VALUE = 2**30
+_LONGEST_TOTALS_ROW = 4096  # in bytes
+
+
+class _Block(NamedTuple):
+    """Whole lines of a file, and where they are in it."""
+
+    text: bytes
+    first_line: int  # counted from 1
+    line_breaks: int
+
+    @property
+    def line_count(self) -> int:
+        if self.text.endswith(LINE_ENDS):
+            return self.line_breaks
+        return self.line_breaks + 1
+
+
+class _Body:
+    """The text below a file's header, as blocks. It keeps its two ends as they pass, where a totals row would be."""
+
+    def __init__(self, stream: IO[bytes], file_size: int, layout: Layout) -> None:
+        self._stream = stream
+        self._file_size = file_size
+        self._layout = layout
+        self.head = b""
+        self.tail = b""
+
+    def blocks(self) -> Iterator[_Block]:
+        next_line = 1 + len(self._layout.preamble.splitlines())
+        bytes_to_skip = len(self._layout.preamble)
+        for text in line_blocks(self._stream, self._file_size, self._layout.quote.encode()):
+            skipped = min(bytes_to_skip, len(text))
+            text = text[skipped:]
+            bytes_to_skip -= skipped
+            if not text or text.isspace():
+                continue
+            if not self.head:
+                self.head = text[:SAMPLE_BYTES]
+            self.tail = self.tail[-_LONGEST_TOTALS_ROW:] + text[-SAMPLE_BYTES:]
+            line_breaks = _count_byte(text, b"\n") or _count_byte(text, b"\r")
+            yield _Block(text, next_line, line_breaks)
+            next_line += line_breaks
 
 
 @dataclass(frozen=True)
 class DelimitedReader:
-    names: tuple[str, ...]
-    repeated_names: frozenset[str]
-    preamble: bytes  # the title and the header
-    separator: str
-    quote: str
-    is_padded: bool  # a space follows each separator
+    """Reads the delimited files that have one layout."""
+
+    layout: Layout
     options: Options
-    _conversions: dict[tuple[str, ...], Any] = field(default_factory=dict, compare=False)
+    # The keywords of pyarrow's `read_csv`, for each list of columns that has been read.
+    _keywords_cache: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, file: File, options: Options, earlier: "DelimitedReader | None" = None) -> "DelimitedReader":
-        """A file that begins as an `earlier` one did is read in the same way."""
-        with open_text(file, options.encoding) as stream:
-            start = stream.read(len(earlier.preamble)) if earlier else b""
-            if earlier and start and start == earlier.preamble and start.endswith((b"\n", b"\r")):
-                return earlier
-            start += stream.read(_HEAD_BYTES)
-        if len(start) >= _HEAD_BYTES:
-            start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1] or start
-        lines = start.splitlines(keepends=True)
-        texts = [line.decode(errors="replace") for line in lines]
-        separator = options.separator or (earlier.separator if earlier and options.header else _sniff_separator(texts))
-        quote = "'" if start.startswith(b"'") else '"'
-        header, end = options.header, 0
-        reader = _reader(texts, separator, quote)
-        rows = [(row, reader.line_num) for row in islice(reader, _HEAD_ROWS)]
-        if header:
-            end = rows[0][1] if starts_with_names([row for row, _ in rows], header, file.path) else 0
-        else:
-            header, end = _find_header(file, rows, options)
-        names, repeated = column_names([cell.strip().strip(quote) for cell in header])
-        is_padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-        return cls(tuple(names), repeated, b"".join(lines[:end]), separator, quote, is_padded, options)
+    def of(cls, file: File, options: Options, previous: "DelimitedReader | None" = None) -> "DelimitedReader":
+        """Make the reader for a file. One that begins as the previous file did shares that file's reader."""
+        layout = detect_layout(file, options, previous.layout if previous else None)
+        if previous and layout is previous.layout:
+            return previous
+        return cls(layout, options)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_reading"} | {"_conversions": {}}
+        """Leave pyarrow's objects behind when the reader is pickled for Spark."""
+        return vars(self) | {"_keywords_cache": {}}
 
     @cached_property
     def schema(self) -> Schema:
-        return dict.fromkeys(self.names, pl.String())
+        return dict.fromkeys(self.layout.names, pl.String())
+
+    @property
+    def separator(self) -> str:
+        return self.layout.separator
+
+    @property
+    def repeated_names(self) -> frozenset[str]:
+        return self.layout.repeated_names
 
     def read(self, file: File, columns: list[str]) -> Iterator[pl.DataFrame]:
-        first = last = b""
-
-        def numbered(stream: IO[bytes]) -> Iterator[tuple[bytes, range]]:
-            nonlocal first, last
-            line, skipped = 1 + len(self.preamble.splitlines()), len(self.preamble)
-            for block in blocks(stream, file.size, self.quote.encode()):
-                block, skipped = block[skipped:], max(skipped - len(block), 0)
-                if block and not block.isspace():
-                    first, last = first or block[:_HEAD_BYTES], (last[-4096:] + block[-_HEAD_BYTES:])
-                    lines = _count(block, b"\n") or _count(block, b"\r")
-                    yield block, range(line, line + lines)
-                    line += lines
-
+        parse = partial(self._parse, file, columns)
         with open_text(file, self.options.encoding) as stream:
-            each = ahead if file.size > limits.TEXT_BYTES else map
-            yield from each(lambda own: self._parse(file, own[0], columns, own[1]), numbered(stream))
-        self._refuse_totals(file, first, last)
+            body = _Body(stream, file.size, self.layout)
+            if file.size > limits.TEXT_BYTES:
+                yield from ahead(parse, body.blocks())
+            else:  # a small file is not worth starting threads for
+                yield from map(parse, body.blocks())
+        self._refuse_totals(file, body.head, body.tail)
 
-    def _parse(self, file: File, block: bytes, columns: list[str], lines: range) -> pl.DataFrame:
-        quote = self.quote.encode()
+    def _parse(self, file: File, columns: list[str], block: _Block) -> pl.DataFrame:
+        """Parse a block with pyarrow, and again strictly if there is any doubt of the result."""
         try:
-            table = self._by_pyarrow(block, columns)
+            table = arrow_csv.read_csv(pa.BufferReader(block.text), **self._pyarrow_keywords(columns))
         except pa.ArrowInvalid as error:
             if "UTF8" in str(error):
                 raise wrong_encoding(file.path) from None
-            return self._strictly(file, block, columns, lines.start)
-        has_one_row_a_line = table.num_rows == len(lines) + (not block.endswith((b"\n", b"\r")))
-        if quote in block and not (has_one_row_a_line and _count(block, quote) % 2 == 0):
-            return self._strictly(file, block, columns, lines.start)
+            return self._parse_strictly(file, columns, block)
+        if self._may_have_stray_quote(block, table.num_rows):
+            return self._parse_strictly(file, columns, block)
         rows = pl.DataFrame(table)
-        if self.is_padded:
-            rows = rows.select(pl.all().str.strip_chars().str.strip_chars(self.quote))
+        if self.layout.is_padded:
+            rows = rows.select(pl.all().str.strip_chars().str.strip_chars(self.layout.quote))
         # Only whole rows tell a blank one from one that lacks these values.
-        if all(values.null_count for values in table.columns) and self._has_blank_rows(block):
-            return self._strictly(file, block, columns, lines.start)
+        may_have_blank_rows = all(column.null_count for column in table.columns)
+        if may_have_blank_rows and self._has_blank_rows(block):
+            return self._parse_strictly(file, columns, block)
         return rows
 
-    def _by_pyarrow(self, block: bytes, columns: list[str]) -> Any:
-        if (key := tuple(columns)) not in self._conversions:
-            self._conversions[key] = arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(columns, pa.string()),
-                include_columns=columns,
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            )
-        return arrow_csv.read_csv(pa.BufferReader(block), *self._reading, self._conversions[key])
+    def _pyarrow_keywords(self, columns: list[str]) -> dict[str, Any]:
+        cache_key = tuple(columns)
+        if cache_key not in self._keywords_cache:
+            self._keywords_cache[cache_key] = {
+                "read_options": arrow_csv.ReadOptions(
+                    column_names=self.layout.names, use_threads=False, block_size=LONGEST_VALUE_BYTES
+                ),
+                "parse_options": arrow_csv.ParseOptions(
+                    delimiter=self.separator, quote_char=self.layout.quote, newlines_in_values=True
+                ),
+                "convert_options": arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(columns, pa.string()),
+                    include_columns=columns,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    quoted_strings_can_be_null=False,
+                ),
+            }
+        return self._keywords_cache[cache_key]
 
-    @cached_property
-    def _reading(self) -> tuple[Any, Any]:
-        return (
-            arrow_csv.ReadOptions(column_names=self.names, use_threads=False, block_size=_LONGEST_VALUE),
-            arrow_csv.ParseOptions(delimiter=self.separator, quote_char=self.quote, newlines_in_values=True),
-        )
+    def _may_have_stray_quote(self, block: _Block, parsed_rows: int) -> bool:
+        """The quotes are sound if each line gave one row, and they come in pairs."""
+        quote = self.layout.quote.encode()
+        if quote not in block.text:
+            return False
+        return parsed_rows != block.line_count or _count_byte(block.text, quote) % 2 == 1
 
-    def _has_blank_rows(self, block: bytes) -> bool:
+    def _has_blank_rows(self, block: _Block) -> bool:
+        """Look for a line such as `,,,`. An empty line does not count, since pyarrow skips it."""
         filler = f'{self.separator} "'.encode()
-        return any(line and not line.strip(filler) for line in block.splitlines())
+        return any(line and not line.strip(filler) for line in block.text.splitlines())
 
-    def _strictly(self, file: File, block: bytes, columns: list[str], first_line: int) -> pl.DataFrame:
-        """Row by row, which is slow, but can mend what is harmless and give the line of what is not."""
-        width, places = len(self.names), [self.names.index(name) for name in columns]
-        text = io.StringIO(block.decode(errors="surrogateescape"), newline="")
-        reader, rows, line = _reader(text, self.separator, self.quote, self.is_padded, strict=True), [], first_line
+    def _parse_strictly(self, file: File, columns: list[str], block: _Block) -> pl.DataFrame:
+        """Parse row by row, which is slow, but can mend what is harmless and give the line of what is not."""
+        width = len(self.layout.names)
+        positions = [self.layout.names.index(name) for name in columns]
+        text = io.StringIO(block.text.decode(errors="surrogateescape"), newline="")
+        reader = csv_reader(text, self.separator, self.layout.quote, is_padded=self.layout.is_padded, strict=True)
+        rows = []
+        line = block.first_line
         try:
             for row in reader:
                 if "".join(row).strip():
                     if len(row) != width:
-                        row = self._fitted(row, f"Line {line:,} of {quoted(file.path)}")
-                    rows.append([row[place] or None for place in places])
-                line = first_line + reader.line_num
+                        row = self._fitted_to_header(row, f"Line {line:,} of {quoted(file.path)}")
+                    rows.append([row[position] or None for position in positions])
+                line = block.first_line + reader.line_num
         except csv.Error:
             raise FastliftError(
                 f"{quoted(file.path)} has a stray quote in the row that starts on line {line:,}. "
                 "Put a value that holds a quote in quotes, and double the inner one"
             ) from None
-        arrays = [pa.array([row[place] for row in rows], pa.string()) for place in range(len(columns))]
+        arrays = []
+        for column_index in range(len(columns)):
+            arrays.append(pa.array([row[column_index] for row in rows], pa.string()))
         return pl.DataFrame(pa.table(arrays, names=columns))
 
-    def _fitted(self, row: list[str], where: str) -> list[str]:
-        width = len(self.names)
-        if surplus := [cell for cell in row[width:] if cell.strip()]:
+    def _fitted_to_header(self, row: list[str], line_name: str) -> list[str]:
+        """Accept a long row if its extra fields are blank, and pad a short one if the user asked for that."""
+        width = len(self.layout.names)
+        surplus = [text for text in row[width:] if text.strip()]
+        if surplus:
             raise FastliftError(
-                f"{where} has more fields than its header, ending in {quoted(surplus[0])}. "
+                f"{line_name} has more fields than its header, ending in {quoted(surplus[0])}. "
                 f"Quote values that hold {quoted(self.separator)}, or name the right --separator"
             )
         if len(row) < width and self.options.short_rows != "pad":
             raise FastliftError(
-                f"{where} has {len(row)} fields, but the header has {width}, so its values may be in the wrong "
+                f"{line_name} has {len(row)} fields, but the header has {width}, so its values may be in the wrong "
                 "columns. Correct it or, if only its last values are missing, use --short-rows pad"
             )
         return row + [""] * (width - len(row))
 
-    def _refuse_totals(self, file: File, first: bytes, last: bytes) -> None:
+    def _refuse_totals(self, file: File, head: bytes, tail: bytes) -> None:
+        """Raise an error if the first or the last row is a total. Both are compared with the rows in `head`."""
+        top_lines = head.lstrip(b"\r\n")[:_LONGEST_TOTALS_ROW].splitlines()
+        for first_row in self._filled_rows(top_lines[:1]):
+            if could_be_total(first_row):
+                other_rows = self._filled_rows(head.splitlines())[1:]
+                refuse_totals(first_row, other_rows, file.path, "first")
+
+        # Blank rows may follow the last one. One byte of filler is kept, as it may be that row's closing quote.
         filler = f'{self.separator} "\r\n'.encode()
-        top = first.lstrip(b"\r\n")[:4096].splitlines()[:1]
-        bottom = last[: len(last.rstrip(filler)) + 1][-4096:].splitlines()[-1:]
-        for which, line, others in (("first", top, slice(1, None)), ("last", bottom, slice(None, -1))):
-            for row in filter(could_be_total, self._rows(line)):
-                refuse_totals(row, self._rows(first.splitlines())[others], file.path, which)
+        last_row_end = len(tail.rstrip(filler)) + 1
+        bottom_lines = tail[:last_row_end][-_LONGEST_TOTALS_ROW:].splitlines()
+        for last_row in self._filled_rows(bottom_lines[-1:]):
+            if could_be_total(last_row):
+                other_rows = self._filled_rows(head.splitlines())[:-1]
+                refuse_totals(last_row, other_rows, file.path, "last")
 
-    def _rows(self, lines: list[bytes]) -> list[list[str]]:
-        texts = [line.decode(errors="replace") for line in lines]
-        return [row for row in _reader(texts, self.separator, self.quote) if "".join(row).strip()]
-
-
-def _reader(lines: Any, separator: str, quote: str, is_padded: bool = False, *, strict: bool = False) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_VALUE))
-    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=is_padded, strict=strict)
+    def _filled_rows(self, raw_lines: list[bytes]) -> list[list[str]]:
+        """Parse some lines leniently, and leave out the blank rows."""
+        lines = [line.decode(errors="replace") for line in raw_lines]
+        return [row for row in csv_reader(lines, self.separator, self.layout.quote) if "".join(row).strip()]
 
 
-def _find_header(file: File, rows: list[tuple[list[str], int]], options: Options) -> tuple[tuple[str, ...], int]:
-    """The header's cells, and the number of its last line."""
-    index = header_index([row for row, _ in rows], file.path)
-    if index is None:
-        raise FastliftError(f"{quoted(file.path)} is blank, so there are no rows. Check the job that writes it")
-    header, end = rows[index]
-    below = [row for row, _ in rows[index + 1 :] if row]
-    if "\ufffd" in "".join(header):
-        raise wrong_encoding(file.path)
-    if len(header) == 1 and below and not options.separator and all(" " in row[0].strip() for row in [header, *below]):
-        raise FastliftError(f'{quoted(file.path)} seems to have spaces between its columns. Add --separator " "')
-    is_shifted = below and all(len(row) == len(header) + 1 and row[-1].strip() for row in below)
-    if is_shifted and len({row[0] for row in below}) == len(below):
-        raise FastliftError(
-            f"Every row of {quoted(file.path)} has one more field than its header, as when R's write.table adds row "
-            "names. Save it with row.names = FALSE, or start the header with a name for them"
-        )
-    return tuple(header), end
-
-
-def _sniff_separator(lines: list[str]) -> str:
-    import clevercsv
-
-    sample = "".join([line.replace("\0", "") for line in lines if line.strip()][:40])[:20_000]
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    return (dialect and dialect.delimiter) or ","
-
-
-def _count(block: bytes, byte: bytes) -> int:
-    """Unlike `bytes.count`, it lets other threads run."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
+def _count_byte(text: bytes, byte: bytes) -> int:
+    """Count with NumPy, which, unlike `bytes.count`, lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -12,44 +13,64 @@ from fastlift.sources.source import Part
 from fastlift.text import first_line, quoted
 
 _READABLE_FEATURES = {"deletionVectors", "timestampNtz"}
+_COLUMN_MAPPING_READER_VERSION = 2  # it implies that feature; only later versions list theirs
 
 
 @dataclass
 class DeltaPart(Part):
-    location: str
+    """One version of a Delta table, so that every pass sees the same rows even while the table is written to."""
+
+    location: str  # a bucket's URL, or an absolute path
     version: int
 
     @classmethod
     def of(cls, location: str) -> "DeltaPart":
+        """Open the latest version of a table, or raise an error if it uses a feature that Polars cannot read."""
         deltalake = import_extra("deltalake", "delta", "Reading a Delta table")
-        address = location if is_bucket_url(location) else os.path.abspath(location)
+        absolute_location = location if is_bucket_url(location) else os.path.abspath(location)
         try:
-            url, options = _address(address)
-            table = deltalake.DeltaTable(url, storage_options=options)
-            protocol = table.protocol()
-            features = sorted(set(protocol.reader_features or ["columnMapping"] * (protocol.min_reader_version == 2)))
-            if unread := [feature for feature in features if feature not in _READABLE_FEATURES]:
-                raise deltalake.exceptions.DeltaProtocolError(", ".join(unread))
-            part = cls(location, {}, address, table.version())
-            part.schema = dict(next(part.frames([])).collect_schema())
+            url, storage_options = _url_and_options(absolute_location)
+            table = deltalake.DeltaTable(url, storage_options=storage_options)
+            unreadable = _reader_features(table.protocol()) - _READABLE_FEATURES
+            if unreadable:
+                raise deltalake.exceptions.DeltaProtocolError(", ".join(sorted(unreadable)))
+            version = table.version()
+            schema = dict(_scan(absolute_location, version).collect_schema())
         except deltalake.exceptions.DeltaError as error:
-            if not isinstance(error, deltalake.exceptions.DeltaProtocolError) and "feature" not in str(error):
+            is_about_features = isinstance(error, deltalake.exceptions.DeltaProtocolError) or "feature" in str(error)
+            if not is_about_features:
                 raise OSError(str(error)) from None
             raise FastliftError(
                 f"The Delta table {quoted(location)} uses features that Polars cannot read: {first_line(error)}. "
                 "Read it with Spark and pass that frame to fastlift.run, or export it as Parquet"
             ) from None
-        return part
+        return cls(name=location, schema=schema, location=absolute_location, version=version)
 
     def frames(self, columns: list[str], *, is_wide: bool = False) -> Iterator[pl.LazyFrame]:
-        url, options = _address(self.location)
-        yield pl.scan_delta(url, version=self.version, storage_options=options, credential_provider=None)
+        yield _scan(self.location, self.version)
 
 
-def _address(location: str) -> tuple[str, dict[str, str] | None]:
+def _reader_features(protocol: Any) -> set[str]:
+    if protocol.reader_features:
+        return set(protocol.reader_features)
+    if protocol.min_reader_version == _COLUMN_MAPPING_READER_VERSION:
+        return {"columnMapping"}
+    return set()
+
+
+def _scan(location: str, version: int) -> pl.LazyFrame:
+    url, storage_options = _url_and_options(location)
+    return pl.scan_delta(url, version=version, storage_options=storage_options, credential_provider=None)
+
+
+def _url_and_options(location: str) -> tuple[str, dict[str, str] | None]:
+    """Return what deltalake needs to reach a table. It takes the current credentials among its storage options."""
     if not is_bucket_url(location):
         return location, None
     bucket, key = open_bucket(location)
-    settings = bucket.settings.for_polars()
-    credentials = settings["credential_provider"]()[0] if settings["credential_provider"] else {}
-    return f"{bucket.url}/{key}", settings["storage_options"] | credentials
+    keywords = bucket.settings.scan_keywords()
+    storage_options = keywords["storage_options"]
+    if credential_provider := keywords["credential_provider"]:
+        credentials, _ = credential_provider()
+        storage_options = storage_options | credentials
+    return f"{bucket.url}/{key}", storage_options

@@ -7,26 +7,27 @@ from typing import Any
 import polars as pl
 
 from fastlift.errors import FastliftError
-from fastlift.sources.source import FramePart, Source, reading
+from fastlift.sources.read_errors import reading
+from fastlift.sources.source import FramePart, Source
 from fastlift.text import first_line, listed, quoted
+
+# NumPy's letters for kinds of type.
+_NUMERIC_KINDS = "biuf"  # Boolean, signed, unsigned and floating-point
+_OBJECT_KIND = "O"
 
 
 def open_frame(source: Any) -> Source:
-    name = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}".removeprefix("builtins.").lstrip("_")
+    """Open a table that is in memory, or a lazy Polars query, as a source with one part."""
+    name = _type_name(source)
     if isinstance(source, pl.LazyFrame):
         with reading(name):
             return Source([FramePart.of(name, source)], [name])
     try:
-        if (frame := _as_polars(source)) is not None:
+        frame = _as_polars(source)
+        if frame is not None:
             return Source([FramePart.of(name, frame.lazy())], [name], rows=frame.height)
         if hasattr(source, "__arrow_c_stream__"):
-            import pyarrow as pa
-
-            from fastlift.sources.arrow import ArrowPart, schema_of
-
-            table = pa.table(source)
-            _refuse_repeats(table.column_names)
-            return Source([ArrowPart(name, schema_of(table.schema), table)], [name], rows=table.num_rows)
+            return _open_arrow_stream(source, name)
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise FastliftError(f"Cannot read this {name} as a table: {first_line(error)}") from None
     raise FastliftError(
@@ -35,65 +36,121 @@ def open_frame(source: Any) -> Source:
     )
 
 
+def _type_name(source: Any) -> str:
+    """Name an object's type as its user would, such as "pandas.DataFrame" or "dict"."""
+    package, _, _ = type(source).__module__.partition(".")
+    name = f"{package}.{type(source).__name__}"
+    return name.removeprefix("builtins.").lstrip("_")
+
+
+def _open_arrow_stream(stream: Any, name: str) -> Source:
+    import pyarrow as pa
+
+    from fastlift.sources.arrow import ArrowPart, schema_of
+
+    table = pa.table(stream)
+    _refuse_repeated_names(table.column_names)
+    return Source([ArrowPart(name, schema_of(table.schema), table)], [name], rows=table.num_rows)
+
+
 def _as_polars(source: Any) -> pl.DataFrame | None:
+    """Return None unless the source is a Polars frame, a pandas frame or a mapping of columns."""
     if isinstance(source, pl.DataFrame):
         return source
     if _is_pandas(source, "DataFrame"):
-        _refuse_repeats(list(source.columns))
-        levels = {name: source.index.get_level_values(name) for name in source.index.names if name is not None}
-        return pl.DataFrame({str(name): _from_pandas(values) for name, values in [*levels.items(), *source.items()]})
+        return _from_pandas_frame(source)
     if isinstance(source, Mapping):
-        columns = _aligned({str(name): values for name, values in source.items()})
-        converted = {name: _from_pandas(own) if _is_pandas(own, "Series") else own for name, own in columns.items()}
-        return pl.DataFrame(converted, strict=False)
+        return _from_mapping(source)
     return None
 
 
-def _refuse_repeats(names: list[Any]) -> None:
+def _from_pandas_frame(frame: Any) -> pl.DataFrame:
+    """The named levels of the index become columns too, unless a column has their name."""
+    _refuse_repeated_names(list(frame.columns))
+    index_levels = {name: frame.index.get_level_values(name) for name in frame.index.names if name is not None}
+    named_columns = [*index_levels.items(), *frame.items()]
+    return pl.DataFrame({str(name): _from_pandas_column(column) for name, column in named_columns})
+
+
+def _from_mapping(mapping: Mapping[Any, Any]) -> pl.DataFrame:
+    columns = _aligned({str(name): column for name, column in mapping.items()})
+    converted = {}
+    for name, column in columns.items():
+        converted[name] = _from_pandas_column(column) if _is_pandas(column, "Series") else column
+    return pl.DataFrame(converted, strict=False)
+
+
+def _refuse_repeated_names(names: list[Any]) -> None:
     if len(set(names)) < len(names):
-        raise ValueError("its column names repeat. Rename them")
+        raise ValueError("its column names repeat. Rename them")  # `open_frame` completes the sentence
 
 
-def _is_pandas(value: Any, kind: str) -> bool:
-    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+def _is_pandas(candidate: Any, class_name: str) -> bool:
+    """Test for a pandas class without importing pandas. If nothing has imported it, no object can be of its classes."""
+    return "pandas" in sys.modules and isinstance(candidate, getattr(sys.modules["pandas"], class_name))
 
 
 def _aligned(columns: dict[str, Any]) -> dict[str, Any]:
-    """pandas Series meet by their indexes, as they would in a pandas frame."""
-    series = {name: values for name, values in columns.items() if _is_pandas(values, "Series")}
-    indexes = [values.index for values in series.values()]
+    """Pair the values of pandas Series by their indexes, as a pandas frame would, or refuse if that is in doubt."""
+    indexed_columns = {name: column for name, column in columns.items() if _is_pandas(column, "Series")}
+    indexes = [column.index for column in indexed_columns.values()]
     if all(index.equals(indexes[0]) for index in indexes):
         return columns
-    names = listed(list(map(quoted, series)))
-    frame = sys.modules["pandas"].DataFrame(series) if all(index.is_unique for index in indexes) else None
-    # Beside a shuffled split, a fresh index of the same length would pair a few rows, all of them wrongly.
-    is_fresh = any(list(index[:3]) == [0, 1, 2] and index[-1] == len(index) - 1 for index in indexes)
-    is_accident = (
-        frame is not None and is_fresh and {len(index) for index in indexes} == {len(indexes[0])} != {len(frame)}
+    if all(index.is_unique for index in indexes):
+        frame = sys.modules["pandas"].DataFrame(indexed_columns)
+        are_all_indexed = len(indexed_columns) == len(columns)
+        if not _overlap_by_accident(indexes, aligned_length=len(frame)) and are_all_indexed:
+            return dict(frame.items())
+    names = listed([quoted(name) for name in indexed_columns])
+    raise FastliftError(
+        f"The Series {names} have different indexes, so it is unclear which values belong together. "
+        "Give all the columns one index or, to pair them by position, pass each one's .to_numpy()"
     )
-    if frame is None or is_accident or len(series) < len(columns):
-        raise FastliftError(
-            f"The Series {names} have different indexes, so it is unclear which values belong together. "
-            "Give all the columns one index or, to pair them by position, pass each one's .to_numpy()"
-        )
-    return dict(frame.items())
 
 
-def _from_pandas(values: Any) -> pl.Series:
-    """Periods and the bands of `pandas.cut` become their labels. Ordered labels keep their order."""
-    kind = getattr(values.dtype, "categories", values).dtype
-    if getattr(values.dtype, "ordered", False) and kind.kind == "O":
-        labels = list(map(str, values.dtype.categories))
-        return pl.Series([*labels, None], dtype=pl.Enum(labels)).gather(values.array.codes)  # a missing value's is -1
-    if not str(kind).startswith(("period", "interval")):
+def _overlap_by_accident(indexes: list[Any], aligned_length: int) -> bool:
+    """Beside a shuffled split, a fresh index of the same length would pair a few rows, all of them wrongly."""
+    lengths = {len(index) for index in indexes}
+    have_one_length = len(lengths) == 1
+    have_same_labels = lengths == {aligned_length}
+    return any(map(_is_fresh_index, indexes)) and have_one_length and not have_same_labels
+
+
+def _is_fresh_index(index: Any) -> bool:
+    """Say whether an index looks like the default one, which counts up from 0."""
+    return bool(list(index[:3]) == [0, 1, 2] and index[-1] == len(index) - 1)
+
+
+def _from_pandas_column(column: Any) -> pl.Series:
+    """Convert a Series or an Index. Periods and the bands of `pandas.cut` become their labels.
+
+    Ordered labels keep their order.
+    """
+    is_categorical = hasattr(column.dtype, "categories")
+    element_dtype = column.dtype.categories.dtype if is_categorical else column.dtype
+    if getattr(column.dtype, "ordered", False) and element_dtype.kind == _OBJECT_KIND:
+        return _from_ordered_labels(column)
+    if not str(element_dtype).startswith(("period", "interval")):
         try:
-            if kind.kind in "biuf" and kind is values.dtype:
-                return pl.Series(values)
-            import pyarrow as pa
-
-            from fastlift.sources.arrow import from_arrow
-
-            return from_arrow(pa.table([pa.array(values, from_pandas=True)], ["values"])).to_series()
+            if element_dtype.kind in _NUMERIC_KINDS and not is_categorical:
+                return pl.Series(column)
+            return _through_arrow(column)
         except (TypeError, ValueError, NotImplementedError, OverflowError):
             pass  # Arrow cannot hold a column of mixed Python objects, which the run may not even use
-    return pl.Series(values.astype("string"))
+    return pl.Series(column.astype("string"))
+
+
+def _from_ordered_labels(column: Any) -> pl.Series:
+    labels = [str(category) for category in column.dtype.categories]
+    # The code of a missing value is -1, which picks the null at the end.
+    label_by_code = pl.Series([*labels, None], dtype=pl.Enum(labels))
+    return label_by_code.gather(column.array.codes)
+
+
+def _through_arrow(column: Any) -> pl.Series:
+    import pyarrow as pa
+
+    from fastlift.sources.arrow import from_arrow
+
+    table = pa.table([pa.array(column, from_pandas=True)], ["values"])
+    return from_arrow(table).to_series()

@@ -4,46 +4,58 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import mode
+from typing import Literal
 
 from fastlift.errors import FastliftError
 from fastlift.text import free_name, listed, quoted
 
-Row = Sequence[str | None]
+SEARCHED_ROWS = 200  # a header is looked for among so many of a table's first rows
+Row = Sequence[str | None]  # the text of each field; an empty field of a spreadsheet is None
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
 _VECTOR = re.compile(r"\[[-+\d.,e\s]+\]", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|gesamtergebnis|totale?|totaal|合计|合計):?", re.I)
 
+_ROWS_THAT_SHOW_A_TYPE = 20
+_ROUNDED_SUM_SHARE = 0.999  # a total that was rounded may fall short of the sum, down to this share of it
+
 
 def header_index(rows: Sequence[Row], path: str) -> int | None:
-    """The first row that is as full as the table's usual row. Titles above it are shorter."""
-    filled = [[bool(_text(cell)) for cell in row] for row in rows]
-    counts = [sum(row) for row in filled if any(row)]
-    if not counts:
+    """Find the header among a table's first rows. Return None if they are all blank.
+
+    It is the first row that is as full as the table's usual row, since titles above it are shorter. If that row
+    holds data, and no row above it can be the header, raise an error.
+    """
+    filled_counts = [_count_filled(row) for row in rows]
+    if not any(filled_counts):
         return None
-    usual = mode(reversed(counts))
-    # pandas and R leave the header's first cell empty, above their row names.
-    index = next(i for i, row in enumerate(filled) if any(row) and sum(row) + (sum(row) > 1 > row[0]) >= usual)
-    if not _is_data(rows[index], [row for row in rows[index + 1 :] if any(map(_text, row))]):
-        return index
-    # A header may leave some columns unnamed.
-    above = [i for i in range(index) if sum(filled[i]) > 1]
-    if not above:
-        first = listed([quoted(_text(cell)) for cell in rows[index]])
-        raise FastliftError(
-            f"{quoted(path)} has no header: its first row holds {first}. "
-            f"Name its {len(rows[index])} columns in order with --header, separated by commas"
-        )
-    return above[-1]
+    # `mode` breaks a tie by order, and the later rows are the likelier to be data.
+    usual_count = mode(count for count in reversed(filled_counts) if count)
+    first_full = next(index for index, row in enumerate(rows) if _count_as_header(row) >= usual_count)
+    rows_below = [row for row in rows[first_full + 1 :] if any(map(_text, row))]
+    if not _is_data(rows[first_full], rows_below):
+        return first_full
+    # A header may leave some columns unnamed, so take the nearest row above that is more than a title.
+    for index in reversed(range(first_full)):
+        if filled_counts[index] > 1:
+            return index
+    first_values = listed([quoted(_text(field)) for field in rows[first_full]])
+    raise FastliftError(
+        f"{quoted(path)} has no header: its first row holds {first_values}. "
+        f"Name its {len(rows[first_full])} columns in order with --header, separated by commas"
+    )
 
 
 def column_names(header: Row) -> tuple[list[str], frozenset[str]]:
-    """Unique names, and those that the header repeats."""
-    given = [_text(cell) or f"column_{place}" for place, cell in enumerate(header, 1)]
-    names: list[str] = []
-    for name in given:
-        names.append(name if name not in names else free_name(name, {*given, *names}, "repeated_"))
-    return names, frozenset(name for name, count in Counter(given).items() if count > 1)
+    """Return a unique name for each column of a header, even a blank one, and the names that the header repeats."""
+    given_names = [_text(field) or f"column_{number}" for number, field in enumerate(header, 1)]
+    unique_names: list[str] = []
+    for name in given_names:
+        if name in unique_names:
+            name = free_name(name, {*given_names, *unique_names}, "repeated_")
+        unique_names.append(name)
+    repeated_names = frozenset(name for name, count in Counter(given_names).items() if count > 1)
+    return unique_names, repeated_names
 
 
 def starts_with_names(rows: Sequence[Row], names: tuple[str, ...], path: str) -> bool:
@@ -54,54 +66,107 @@ def starts_with_names(rows: Sequence[Row], names: tuple[str, ...], path: str) ->
             f"--header gives {len(names)} names, but the rows of {quoted(path)} have {max(widths)} fields. "
             "Name every column, in order"
         )
-    return bool(rows) and [_text(cell).casefold() for cell in rows[0]] == [name.casefold() for name in names]
+    if not rows:
+        return False
+    first_row = [_text(field).casefold() for field in rows[0]]
+    return first_row == [name.casefold() for name in names]
 
 
 def could_be_total(row: Row) -> bool:
-    """It has nothing but numbers, after a word such as "Total" or an empty cell."""
-    words = [cell for cell in map(_text, row) if cell and not _NUMBER.fullmatch(cell)]
-    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0])) if words else not _text(row[0])
+    """Say whether a row has nothing but numbers, beside a word such as "Total" or after an empty first field."""
+    words = [text for text in map(_text, row) if text and not _NUMBER.fullmatch(text)]
+    if not words:
+        return not _text(row[0])
+    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
-def refuse_totals(row: Row, others: Sequence[Row], path: str, which: str) -> None:
-    """`row` is the table's first or last, and `others` are some of the rest."""
-    cells = [_text(cell) for cell in row]
-    columns = [[_text(other[place]) for other in others if place < len(other)] for place in range(len(cells))]
-    if named := [place for place, cell in enumerate(cells) if _TOTAL.fullmatch(cell)]:
-        is_total = cells[named[0]] not in columns[named[0]]
-    else:  # unnamed, it shows by a value that no single row could have
-        is_total = len(others) > 2 and all(columns[0]) and any(map(_reaches_sum, cells, columns))
-    if is_total:
+def refuse_totals(row: Row, other_rows: Sequence[Row], path: str, which: Literal["first", "last"]) -> None:
+    """Raise an error if a table's first or last row, which `could_be_total`, is one. `other_rows` may be a sample."""
+    texts = [_text(field) for field in row]
+    if _is_total(texts, other_rows):
+        shown = listed([quoted(text) for text in texts])
         raise FastliftError(
-            f"The {which} row of {quoted(path)} is a total, not a scored row: {listed(list(map(quoted, cells)))}. "
+            f"The {which} row of {quoted(path)} is a total, not a scored row: {shown}. "
             "Remove it, and any subtotals. If it is a scored row after all, move it between the others"
         )
 
 
-def _reaches_sum(cell: str, others: list[str]) -> bool:
+def _is_total(texts: list[str], other_rows: Sequence[Row]) -> bool:
+    columns = [_column_texts(other_rows, position) for position in range(len(texts))]
+    for text, column in zip(texts, columns, strict=True):
+        if _TOTAL.fullmatch(text):
+            return text not in column  # if other rows have that word too, it is an ordinary value
+    # Without such a word, a total shows by its lone empty first field, and by a value that no single row could have.
+    others_fill_first_field = all(columns[0])
+    return len(other_rows) > 2 and others_fill_first_field and any(map(_reaches_sum, texts, columns))
+
+
+def _reaches_sum(text: str, column: list[str]) -> bool:
+    """Say whether a number is greater than each of those in a column, and at least their sum, which is positive."""
     try:
-        value, *values = (float(text.replace(",", ".")) for text in (cell, *filter(None, others)))
+        candidate = _as_float(text)
+        numbers = [_as_float(other_text) for other_text in column if other_text]
     except ValueError:
         return False
-    return bool(values) and value > max(values) and value >= 0.999 * sum(values) > 0
-
-
-def _is_data(row: Row, below: list[Row]) -> bool:
-    """Whether a row has numbers wherever the rows below it do."""
-    cells = [_text(cell) for cell in row]
-    columns = [[_text(other[place]) for other in below[:20] if place < len(other)] for place in range(len(cells))]
-    numeric = [place for place, own in enumerate(columns) if 2 * sum(map(_is_number, own)) > len(own)]
-    named = [place for place in numeric if cells[place]]
-    if not named or not all(_is_number(cells[place]) for place in named):
+    if not numbers:
         return False
-    # Probabilities are often headed by their classes: 0, 1 and so on.
-    counts_up = len(named) > 1 and [cells[place] for place in named] == list(map(str, range(len(named))))
-    return not (counts_up and all(any("." in cell for cell in columns[place]) for place in named))
+    least_total = _ROUNDED_SUM_SHARE * sum(numbers)
+    return least_total > 0 and candidate >= least_total and candidate > max(numbers)
 
 
-def _is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or _VECTOR.fullmatch(cell))
+def _is_data(row: Row, rows_below: list[Row]) -> bool:
+    """Say whether a row has numbers wherever the rows below it mostly do. Its empty fields are no evidence."""
+    sample = rows_below[:_ROWS_THAT_SHOW_A_TYPE]
+    numeric_columns = []
+    texts_above = []  # what the row has at the top of each of those columns
+    for position, text in enumerate(map(_text, row)):
+        column = _column_texts(sample, position)
+        if text and _is_mostly_numbers(column):
+            numeric_columns.append(column)
+            texts_above.append(text)
+    if not texts_above or not all(map(_is_number, texts_above)):
+        return False
+    return not _are_class_names(texts_above, numeric_columns)
 
 
-def _text(cell: str | None) -> str:
-    return (cell or "").strip()
+def _are_class_names(texts: list[str], columns: list[list[str]]) -> bool:
+    """Probabilities are often headed by their classes: 0, 1 and so on."""
+    class_numbers = [str(number) for number in range(len(texts))]
+    return len(texts) > 1 and texts == class_numbers and all(map(_has_decimals, columns))
+
+
+def _count_filled(row: Row) -> int:
+    return sum(1 for field in row if _text(field))
+
+
+def _count_as_header(row: Row) -> int:
+    """Count the columns that a row would name. pandas and R leave the first field empty, above their row names."""
+    count = _count_filled(row)
+    if count > 1 and not _text(row[0]):
+        return count + 1
+    return count
+
+
+def _column_texts(rows: Sequence[Row], position: int) -> list[str]:
+    return [_text(row[position]) for row in rows if position < len(row)]
+
+
+def _has_decimals(column: list[str]) -> bool:
+    return any("." in text for text in column)
+
+
+def _is_mostly_numbers(column: list[str]) -> bool:
+    return sum(map(_is_number, column)) > len(column) / 2
+
+
+def _is_number(text: str) -> bool:
+    """A vector of numbers, such as "[0.2, 0.8]", counts as one."""
+    return bool(_NUMBER.fullmatch(text) or _VECTOR.fullmatch(text))
+
+
+def _as_float(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _text(field: str | None) -> str:
+    return (field or "").strip()

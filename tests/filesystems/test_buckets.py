@@ -17,7 +17,8 @@ from tests.helpers import assert_same, cli, scored_rows
 pytestmark = pytest.mark.slow
 
 ROWS = scored_rows(3000)
-OLD, NEW = fastlift.run(ROWS, by="region"), fastlift.run(scored_rows(400), bins=4)
+OLD = fastlift.run(ROWS, by="region")
+NEW = fastlift.run(scored_rows(400), bins=4)
 
 
 @pytest.fixture(scope="module", params=["s3", "gcs", "azure"])
@@ -39,14 +40,16 @@ def url(server, monkeypatch, request):
     return f"{server.url}/{server.url[:2]}-{request.node.originalname}"
 
 
-def is_one_whole_run(folder):
+def assert_one_whole_run(folder):
+    """Assert that the folder holds OLD or NEW, and return its number of groups, which tells them apart."""
     loaded = fastlift.load(folder)
     assert_same(loaded, OLD if loaded.record.options.by else NEW)
     return loaded.groups
 
 
 def test_a_nightly_job_keeps_nothing_local(server, url, in_tmp):
-    ROWS.write_parquet(content := io.BytesIO())
+    content = io.BytesIO()
+    ROWS.write_parquet(content)
     server.put(f"{url.rpartition('/')[2]}/rows.parquet", content.getvalue())
     rows = f"{url}/rows.parquet"
     cli("run", rows, "--by", "region", "--out", f"{url}/base")
@@ -65,36 +68,36 @@ def test_killed_before_every_request(url, monkeypatch):
         pass
 
     def until_killed(request):
-        def made(*arguments):
-            if next(left) <= 0:
+        def request_or_die(*arguments):
+            if next(requests_left) <= 0:
                 raise Killed
             return request(*arguments)
 
-        return made
+        return request_or_die
 
     monkeypatch.setattr(Bucket, "write", until_killed(Bucket.write))
     monkeypatch.setattr(Bucket, "remove", until_killed(Bucket.remove))
-    found = set()
+    group_counts = set()
     for step in range(12):
-        left = itertools.repeat(1)
+        requests_left = itertools.repeat(1)
         OLD.save(url)
-        assert is_one_whole_run(url) == OLD.groups
-        left = itertools.count(step, -1)
+        assert assert_one_whole_run(url) == OLD.groups
+        requests_left = itertools.count(step, -1)
         with suppress(Killed):
             NEW.save(url)
-        found.add(is_one_whole_run(url))
-    assert found == {OLD.groups, NEW.groups}
+        group_counts.add(assert_one_whole_run(url))
+    assert group_counts == {OLD.groups, NEW.groups}
 
 
 def test_two_writers(url):
     def save_and_load(result):
         for _ in range(3):
             result.save(url)
-            is_one_whole_run(url)
+            assert_one_whole_run(url)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(save_and_load, [OLD, NEW]))
-    is_one_whole_run(url)
+    assert_one_whole_run(url)
 
 
 def test_an_unwritable_out_is_found_before_the_scan(server, url, in_tmp):

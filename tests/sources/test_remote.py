@@ -107,7 +107,10 @@ def test_an_object_overwritten_during_the_run(s3_server, files, monkeypatch, key
     fold = fastlift.engines.local.LocalEngine.fold
 
     def overwrite_then_fold(*arguments):
-        s3_server.put(key, content.replace(b"a b", b"b a") + b"\n" * key.endswith("csv"))
+        changed = content.replace(b"a b", b"b a")
+        if key.endswith("csv"):
+            changed += b"\n"
+        s3_server.put(key, changed)
         return fold(*arguments)
 
     monkeypatch.setattr("fastlift.engines.local.LocalEngine.fold", overwrite_then_fold)
@@ -122,9 +125,10 @@ def test_a_signature_keeps_its_last_slash_and_a_busy_server_is_not_bad_input(web
 
 
 def test_a_profile_sets_the_server_for_listing_and_reading(s3, s3_server, tmp_path):
-    lines = {"aws_access_key_id": "test", "aws_secret_access_key": SECRET, "endpoint_url": s3_server.endpoint}
-    (tmp_path / "config").write_text("[profile mine]\n" + "".join(f"{key} = {value}\n" for key, value in lines.items()))
-    settings = {name: value for name, value in s3.items() if not name.startswith("AWS") or "METADATA" in name}
+    profile = {"aws_access_key_id": "test", "aws_secret_access_key": SECRET, "endpoint_url": s3_server.endpoint}
+    lines = [f"{name} = {setting}\n" for name, setting in profile.items()]
+    (tmp_path / "config").write_text("[profile mine]\n" + "".join(lines))
+    settings = {name: setting for name, setting in s3.items() if not name.startswith("AWS") or "METADATA" in name}
     settings |= {"AWS_CONFIG_FILE": str(tmp_path / "config"), "AWS_PROFILE": "mine"}
     cli("run", "s3://bucket/table", "--out", tmp_path / "out", env=settings)
     assert_same(fastlift.load(tmp_path / "out"), fastlift.run(ROWS))

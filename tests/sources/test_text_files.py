@@ -81,8 +81,8 @@ def test_a_late_decimal(save):
 
 
 def test_missing_words(save):
-    top = pooled(fastlift.run(save(CSV + "1,7,NA,1\n2,7,NULL,0\n3,7,,0\n4,7,0.5,.\n,7,,\n")))
-    assert (top["rows"], top["rows_missing"]) == (300, 5)
+    summary = pooled(fastlift.run(save(CSV + "1,7,NA,1\n2,7,NULL,0\n3,7,,0\n4,7,0.5,.\n,7,,\n")))
+    assert (summary["rows"], summary["rows_missing"]) == (300, 5)
 
 
 @pytest.mark.parametrize("early_rows", [0, 100_000])
@@ -110,7 +110,7 @@ def test_a_legacy_encoding_must_be_named(save, early_rows):
         (gzip.compress(CSV.encode())[:-30], "Cannot read"),
         (ROWS.write_ndjson()[:-9], "Cannot read"),
     ],
-    ids=lambda value: repr(value)[-20:],
+    ids=lambda argument: repr(argument)[-20:],
 )
 def test_what_is_ambiguous_or_broken_is_refused(save, content, message):
     with pytest.raises(FastliftError, match=message):
@@ -118,7 +118,8 @@ def test_what_is_ambiguous_or_broken_is_refused(save, content, message):
 
 
 def test_spreadsheets(tmp_path):
-    rows, path = scored_rows(300, regions=("NA", "007", "7")), tmp_path / "scores.xlsx"
+    rows = scored_rows(300, regions=("NA", "007", "7"))
+    path = tmp_path / "scores.xlsx"
 
     def write(*sheets):
         with xlsxwriter.Workbook(path) as book:
@@ -126,8 +127,8 @@ def test_spreadsheets(tmp_path):
             for name, table in sheets:
                 sheet = book.add_worksheet(name)
                 sheet.write(0, 0, "A title")
-                for place, row in enumerate([rows.columns, *table], 2):
-                    sheet.write_row(place, 1, row)
+                for row_index, row in enumerate([rows.columns, *table], 2):
+                    sheet.write_row(row_index, 1, row)
 
     write(("May", rows.rows()))
     assert_same(fastlift.run(path, by="region"), fastlift.run(rows, by="region"))
