@@ -15,7 +15,10 @@ from fastlift.saving.commit import write_results
 from fastlift.saving.formats import manifest_of
 from tests.helpers import FASTLIFT, assert_same, scored_rows
 
-OLD, NEW = fastlift.run(scored_rows(300), by="region"), fastlift.run(scored_rows(400), bins=4)
+OLD = fastlift.run(scored_rows(300), by="region")
+NEW = fastlift.run(scored_rows(400), bins=4)
+
+# Saves "new" over copies of "old". Each save gets the signal one file operation later, until one is left to finish.
 INTERRUPTED_SAVES = """
 import itertools, os, shutil, sys, fastlift
 from fastlift.saving.commit import read_results, write_results
@@ -38,7 +41,7 @@ for step in itertools.count():
 """
 
 
-def hidden(folder):
+def hidden_files(folder):
     return [name for name in os.listdir(folder) if name.startswith(".")]
 
 
@@ -65,15 +68,15 @@ def test_interrupted_at_every_step(in_tmp, sent):
     NEW.save("new")
     (in_tmp / "old/mine.txt").write_text("mine")
     subprocess.run([sys.executable, "-c", INTERRUPTED_SAVES, str(sent.value)], check=True)
-    found, folders = set(), sorted(in_tmp.glob("out*"))
-    for folder in folders:
+    group_counts = set()
+    for folder in sorted(in_tmp.glob("out*")):
         loaded = fastlift.load(folder)
-        found.add(loaded.groups)
+        group_counts.add(loaded.groups)
         assert_same(loaded, OLD if loaded.groups == OLD.groups else NEW)
-        assert sent == signal.SIGKILL or not hidden(folder)
+        assert sent == signal.SIGKILL or not hidden_files(folder)
         write_results(open_folder(folder), manifest_of(NEW.record), {})
         assert sorted(os.listdir(folder)) == ["mine.txt", "run.json"]
-    assert found == {OLD.groups, NEW.groups}
+    assert group_counts == {OLD.groups, NEW.groups}
 
 
 def test_a_full_disk(in_tmp):
@@ -87,7 +90,7 @@ def test_a_full_disk(in_tmp):
         assert process.stderr.read().startswith("Could not finish")
     assert process.returncode == 1
     assert_same(fastlift.load("out"), OLD)
-    assert not hidden("out")
+    assert not hidden_files("out")
 
 
 def test_writers_and_readers_at_once(tmp_path):
@@ -99,7 +102,7 @@ def test_writers_and_readers_at_once(tmp_path):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(save_and_load, [OLD, NEW] * 2))
-    assert not hidden(tmp_path)
+    assert not hidden_files(tmp_path)
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])

@@ -11,20 +11,22 @@ from fastlift import FastliftError
 from fastlift.saving.formats import FORMAT_VERSION
 from tests.helpers import assert_same, cli, scored_rows
 
-OLD, NEW = fastlift.run(scored_rows(300), by="region"), fastlift.run(scored_rows(400), bins=4)
+RESULT = fastlift.run(scored_rows(300), by="region")
 
 
 def test_saved_results_load_whole(tmp_path):
-    OLD.save(tmp_path)
+    RESULT.save(tmp_path)
     loaded = fastlift.load(tmp_path)
-    assert_same(loaded, OLD)
-    assert (loaded.record, repr(loaded)) == (OLD.record, repr(OLD))
+    assert_same(loaded, RESULT)
+    assert loaded.record == RESULT.record
+    assert repr(loaded) == repr(RESULT)
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_loads_renders_and_serves_as_a_baseline(tmp_path, version):
     saved = Path(__file__).parents[1] / f"formats/{version}"
-    run, check = fastlift.load(saved / "run"), fastlift.load(saved / "check")
+    run = fastlift.load(saved / "run")
+    check = fastlift.load(saved / "check")
     assert (run.gains.height, run.summary["rows"][0], check.passed) == (2 * 6 * 10, 5000, True)
     for result in (run, check):
         assert tmp_path / "report.html" in result.save(tmp_path, report="html,xlsx,md")
