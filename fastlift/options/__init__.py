@@ -1,19 +1,20 @@
 """Every option, declared once. The flags, the config keys and the recorded command all come from these classes."""
 
-from fastlift.options.analysis import Options
+from fastlift.options.analysis import BIN_OPTIONS, Options
 from fastlift.options.commands import CheckLimits, Delivery, Selection, Sources, flags_of
-from fastlift.options.flags import Flag, Group
+from fastlift.options.flags import Flag, OptionSet
 from fastlift.options.values import Depth, Location, Names, Numbers, as_list, flag_of
 
 __all__ = [
+    "BIN_OPTIONS",
     "CheckLimits",
     "Delivery",
     "Depth",
     "Flag",
-    "Group",
     "Location",
     "Names",
     "Numbers",
+    "OptionSet",
     "Options",
     "Selection",
     "Sources",

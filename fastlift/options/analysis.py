@@ -1,177 +1,385 @@
-"""The options that decide a result, checked before any row is read. `run.json` holds them."""
+"""The options that decide a result. They are checked before any row is read, and `run.json` holds them.
+
+To add one, such as the column that a new measure reads:
+
+1. Declare it as a field of the class below that fits it best. `flags.py` explains the arguments.
+
+       age: str | None = option("Also report the mean age.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL")
+
+   This makes the flag `--age`, the config key `age` and `options.age`. The measure's `Factor` takes the same name.
+2. Add the keyword to the function in `api/` of each of its commands, with None as its default, or False for a switch.
+   Describe it in that function's docstring and in `docs/options.md`. Tests fail until these agree.
+3. If it does not combine with another option, say so in `_CONFLICTS`. Any other rule goes in `Options.__post_init__`.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from fastlift import limits
 from fastlift.errors import FastliftError
 from fastlift.options import values
-from fastlift.options.flags import COLUMNS, CUTS, INPUT, MAIN, MEASURES, OUTPUT, TEXT, Group, option
-from fastlift.options.values import Depth, comma_list, flag_of, number, switch, texts
+from fastlift.options.flags import (
+    CHECK,
+    COLUMNS,
+    CUTS,
+    INPUT,
+    MAIN,
+    MEASURES,
+    OUTPUT,
+    READING_ROWS,
+    REPORT,
+    RUN,
+    SELECT,
+    TEXT,
+    TREND,
+    OptionSet,
+    choice,
+    option,
+    switch,
+)
+from fastlift.options.values import Depth, flag_of
 
-ALL, LABELLED, CUTTING = "run check select", "run check", "run select"
 Texts = tuple[str, ...]
 
+BIN_OPTIONS = ("bins", "depths", "cutoffs", "cutoffs_from")  # each decides where bins end, so a run takes only one
+_DEFAULT_BINS = 10
 
-# These classes only gather the fields of `Options`, so start-up is spared making their methods.
+
+# The next five classes only gather the fields of `Options`, so start-up is spared making their methods.
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class _Columns(Group):
+class _Columns(OptionSet):
+    """These say which columns to read, and what their values mean."""
+
     score: Texts = option(
-        ALL, MAIN, "COL", "Repeat to compare models. COL:low if a low score means positive.", texts, default=()
+        "Repeat to compare models. COL:low if a low score means positive.",
+        commands=READING_ROWS,
+        panel=MAIN,
+        metavar="COL",
+        parse=values.texts,
+        default=(),
+        repeatable=True,
     )
-    label: str | None = option(LABELLED, MAIN, "COL", "What really happened.")
+    label: str | None = option("What really happened.", commands=RUN + CHECK, panel=MAIN, metavar="COL")
     by: Texts = option(
-        ALL, MAIN, "COL", "Segment by this. Repeatable. COL:day, :week, :month, :quarter, :year.", texts, default=()
+        "Segment by this. Repeatable. COL:day, :week, :month, :quarter, :year.",
+        commands=READING_ROWS,
+        panel=MAIN,
+        metavar="COL",
+        parse=values.texts,
+        default=(),
+        repeatable=True,
     )
     positive: Texts = option(
-        LABELLED, COLUMNS, "VALUE", "The event's label. Repeatable. Not needed for 0/1 or yes/no.", texts, default=()
+        "The event's label. Repeatable. Not needed for 0/1 or yes/no.",
+        commands=RUN + CHECK,
+        panel=COLUMNS,
+        metavar="VALUE",
+        parse=values.texts,
+        default=(),
+        repeatable=True,
     )
-    target: str | None = option(LABELLED, COLUMNS, "COL", "Instead of a label: a number, such as claims or cost.")
+    target: str | None = option(
+        "Instead of a label: a number, such as claims or cost.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL"
+    )
     classes: Texts = option(
-        "run", COLUMNS, "A,B,C", "Each class against the rest, with --score 'prob_{class}'.", comma_list, default=()
+        "Each class against the rest, with --score 'prob_{class}'.",
+        commands=RUN,
+        panel=COLUMNS,
+        metavar="A,B,C",
+        parse=values.comma_list,
+        default=(),
+        repeatable=True,
     )
-    treatment: str | None = option("run", COLUMNS, "COL", "The arm of a randomized campaign. Measures uplift.")
-    treated: Texts = option("run", COLUMNS, "VALUE", "The treated arm. Not needed for 0/1.", texts, default=())
-    weight: str | None = option(LABELLED, COLUMNS, "COL", "Sampling weight.")
-    count: str | None = option(LABELLED, COLUMNS, "COL", "How many rows an aggregated row stands for.")
-    exposure: str | None = option(LABELLED, COLUMNS, "COL", "Measure depth and rates per unit of this.")
-    amount: str | None = option(LABELLED, COLUMNS, "COL", "Also report the share of the positives' amount captured.")
+    treatment: str | None = option(
+        "The arm of a randomized campaign. Measures uplift.", commands=RUN, panel=COLUMNS, metavar="COL"
+    )
+    treated: Texts = option(
+        "The treated arm. Not needed for 0/1.",
+        commands=RUN,
+        panel=COLUMNS,
+        metavar="VALUE",
+        parse=values.texts,
+        default=(),
+        repeatable=True,
+    )
+    weight: str | None = option("Sampling weight.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL")
+    count: str | None = option(
+        "How many rows an aggregated row stands for.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL"
+    )
+    exposure: str | None = option(
+        "Measure depth and rates per unit of this.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL"
+    )
+    amount: str | None = option(
+        "Also report the share of the positives' amount captured.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL"
+    )
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class _Cuts(Group):
+class _Cuts(OptionSet):
+    """These say how the rows are ranked, and where the ranking is cut."""
+
     bins: int | None = option(
-        CUTTING, CUTS, "N", "Equal-frequency bins. Default: 10.", values.whole_number, reused=False
+        f"Equal-frequency bins. Default: {_DEFAULT_BINS}.",
+        commands=RUN + SELECT,
+        panel=CUTS,
+        metavar="N",
+        parse=values.whole_number,
+        reused=False,
     )
     depths: Texts = option(
-        "run", CUTS, "LIST", "End bins at depths, like 1%,0.05,500rows.", values.all_commas, default=(), reused=False
+        "End bins at depths, like 1%,0.05,500rows.",
+        commands=RUN,
+        panel=CUTS,
+        metavar="LIST",
+        parse=values.split_at_commas,
+        default=(),
+        repeatable=True,
+        reused=False,
     )
     cutoffs: tuple[float, ...] = option(
-        "run", CUTS, "LIST", "End bins at scores, like 0.8,0.5.", values.numbers, default=(), reused=False
+        "End bins at scores, like 0.8,0.5.",
+        commands=RUN,
+        panel=CUTS,
+        metavar="LIST",
+        parse=values.numbers,
+        default=(),
+        repeatable=True,
+        reused=False,
     )
-    cutoffs_from: str | None = option(CUTTING, CUTS, "DIR", "Use the cut-offs of an earlier run.", reused=False)
-    at: str = option("run", CUTS, "DEPTH", "The headline depth. Default: 10%.", default="10%")
-    rank: str = option(
-        CUTTING, CUTS, "within|overall", "Rank inside each segment (default), or all together.", default="within"
+    cutoffs_from: str | None = option(
+        "Use the cut-offs of an earlier run.", commands=RUN + SELECT, panel=CUTS, metavar="DIR", reused=False
     )
-    ties: str = option(CUTTING, CUTS, "split|keep", "Split a tie at an edge (default), or not.", default="split")
+    at: str = option("The headline depth. Default: 10%.", commands=RUN, panel=CUTS, metavar="DEPTH", default="10%")
+    rank: str = choice(
+        "Rank inside each segment (default), or all together.",
+        commands=RUN + SELECT,
+        panel=CUTS,
+        among=("within", "overall"),
+        default="within",
+    )
+    ties: str = choice(
+        "Split a tie at an edge (default), or not.",
+        commands=RUN + SELECT,
+        panel=CUTS,
+        among=("split", "keep"),
+        default="split",
+    )
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class _Measures(Group):
-    auc: bool = option("run", MEASURES, "", "Add AUC and Gini, or the Qini area.", switch, default=False)
-    calibration: bool = option(
-        "run", MEASURES, "", "Compare what the score predicts with what happened.", switch, default=False, reused=False
+class _Measures(OptionSet):
+    """These turn further measures on, or give them their figures."""
+
+    auc: bool = switch("Add AUC and Gini, or the Qini area.", commands=RUN, panel=MEASURES)
+    calibration: bool = switch(
+        "Compare what the score predicts with what happened.", commands=RUN, panel=MEASURES, reused=False
     )
-    double_lift: bool = option(
-        "run", MEASURES, "", "With two scores: bin by the second over the first.", switch, default=False, reused=False
+    double_lift: bool = switch(
+        "With two scores: bin by the second over the first.", commands=RUN, panel=MEASURES, reused=False
     )
-    cost: float | None = option("run", MEASURES, "C", "The cost of acting on a row.", number)
-    value: float | None = option("run", MEASURES, "V", "What a positive earns. Default: its --amount.", number)
-    base_rate: float | None = option("run", MEASURES, "P", "Reweight negatives to this pooled rate.", number)
+    cost: float | None = option(
+        "The cost of acting on a row.", commands=RUN, panel=MEASURES, metavar="C", parse=values.number
+    )
+    value: float | None = option(
+        "What a positive earns. Default: its --amount.", commands=RUN, panel=MEASURES, metavar="V", parse=values.number
+    )
+    base_rate: float | None = option(
+        "Reweight negatives to this pooled rate.", commands=RUN, panel=MEASURES, metavar="P", parse=values.number
+    )
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class _Reading(Group):
+class _Reading(OptionSet):
+    """These say which rows to keep, how outcomes are joined to them, and how a file is parsed."""
+
     where: str | None = option(
-        ALL, INPUT, "SQL", "Keep only the rows that match. Repeatable.", values.conditions, reused=False
+        "Keep only the rows that match. Repeatable.",
+        commands=READING_ROWS,
+        panel=INPUT,
+        metavar="SQL",
+        parse=values.conditions,
+        repeatable=True,
+        reused=False,
     )
-    missing: str = option(
-        CUTTING, INPUT, "drop|error", "Rows that lack a value. Default: drop.", default="drop", reused=False
+    missing: str = choice(
+        "Rows that lack a value. Default: drop.",
+        commands=RUN + SELECT,
+        panel=INPUT,
+        among=("drop", "error"),
+        default="drop",
+        reused=False,
     )
     id: Texts = option(
-        ALL, INPUT, "A,B", "The key that joins --outcomes, or that breaks ties in select.", texts, default=()
+        "The key that joins --outcomes, or that breaks ties in select.",
+        commands=READING_ROWS,
+        panel=INPUT,
+        metavar="A,B",
+        parse=values.texts,
+        default=(),
+        repeatable=True,
     )
-    unmatched: str = option(
-        LABELLED, INPUT, "missing|negative", "What a row without an outcome is. Default: missing.", default="missing"
+    unmatched: str = choice(
+        "What a row without an outcome is. Default: missing.",
+        commands=RUN + CHECK,
+        panel=INPUT,
+        among=("missing", "negative"),
+        default="missing",
     )
-    repeated_ids: str = option(
-        LABELLED, INPUT, "error|keep", "Scored rows that share one outcome. Default: error.", default="error"
+    repeated_ids: str = choice(
+        "Scored rows that share one outcome. Default: error.",
+        commands=RUN + CHECK,
+        panel=INPUT,
+        among=("error", "keep"),
+        default="error",
     )
-    time_zone: str | None = option(ALL, INPUT, "NAME", "Where days begin. Default: UTC.", values.time_zone)
-    separator: str | None = option(ALL, TEXT, "CHAR", "Between CSV fields. Default: detected.", values.separator)
-    decimal: str | None = option(ALL, TEXT, ".|,", "The decimal mark. Default: detected.")
-    encoding: str | None = option(ALL, TEXT, "NAME", "Of text that is not UTF-8, like cp1252.")
-    header: Texts = option(ALL, TEXT, "A,B,C", "The column names of a file that has none.", comma_list, default=())
-    short_rows: str = option(ALL, TEXT, "error|pad", "Rows with too few fields. Default: error.", default="error")
-    sheet: str | None = option(ALL, TEXT, "NAME", "The sheet of a workbook.")
+    time_zone: str | None = option(
+        "Where days begin. Default: UTC.", commands=READING_ROWS, panel=INPUT, metavar="NAME", parse=values.time_zone
+    )
+    separator: str | None = option(
+        "Between CSV fields. Default: detected.",
+        commands=READING_ROWS,
+        panel=TEXT,
+        metavar="CHAR",
+        parse=values.separator,
+    )
+    decimal: str | None = choice(
+        "The decimal mark. Default: detected.", commands=READING_ROWS, panel=TEXT, among=(".", ","), default=None
+    )
+    encoding: str | None = option(
+        "Of text that is not UTF-8, like cp1252.", commands=READING_ROWS, panel=TEXT, metavar="NAME"
+    )
+    header: Texts = option(
+        "The column names of a file that has none.",
+        commands=READING_ROWS,
+        panel=TEXT,
+        metavar="A,B,C",
+        parse=values.comma_list,
+        default=(),
+        repeatable=True,
+    )
+    short_rows: str = choice(
+        "Rows with too few fields. Default: error.",
+        commands=READING_ROWS,
+        panel=TEXT,
+        among=("error", "pad"),
+        default="error",
+    )
+    sheet: str | None = option("The sheet of a workbook.", commands=READING_ROWS, panel=TEXT, metavar="NAME")
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class _Naming(Group):
+class _Naming(OptionSet):
+    """These say how a result describes itself."""
+
     names: Texts = option(
-        "run check report trend",
-        OUTPUT,
-        "ROWS,POSITIVES",
         "What to call them, like customers,churners.",
-        values.two_names,
+        commands=RUN + CHECK + REPORT + TREND,
+        panel=OUTPUT,
+        metavar="ROWS,POSITIVES",
+        parse=values.two_names,
         default=(),
+        repeatable=True,
     )
     as_of: str | None = option(
-        LABELLED, OUTPUT, "DATE", "The day that the result describes. Default: today.", values.day, reused=False
+        "The day that the result describes. Default: today.",
+        commands=RUN + CHECK,
+        panel=OUTPUT,
+        metavar="DATE",
+        parse=values.day,
+        reused=False,
     )
 
 
-# Pairs of options that do not combine, and why.
-_CONFLICTS = {
-    ("target", "label positive classes base_rate"): "a numeric target has no classes",
-    ("target", "amount"): "the target is the amount already",
-    ("classes", "positive base_rate"): "each class is the event in its turn",
-    ("classes", "treatment double_lift"): "that takes one outcome, not one per class",
-    ("treatment", "exposure amount base_rate"): "uplift is a difference between the arms' means per row",
-    ("treatment", "calibration double_lift"): "the score then predicts an effect, not an outcome",
-}
+class _Conflict(NamedTuple):
+    """An option, the options that it does not combine with, and the reason that the error gives."""
+
+    name: str
+    others: Texts
+    reason: str
 
 
+_CONFLICTS = (
+    _Conflict("target", ("label", "positive", "classes", "base_rate"), "a numeric target has no classes"),
+    _Conflict("target", ("amount",), "the target is the amount already"),
+    _Conflict("classes", ("positive", "base_rate"), "each class is the event in its turn"),
+    _Conflict("classes", ("treatment", "double_lift"), "that takes one outcome, not one per class"),
+    _Conflict(
+        "treatment", ("exposure", "amount", "base_rate"), "uplift is a difference between the arms' means per row"
+    ),
+    _Conflict("treatment", ("calibration", "double_lift"), "the score then predicts an effect, not an outcome"),
+)
+
+
+# A dataclass takes the fields of its last base first, so the columns lead in `--help` and in `run.json`.
 @dataclass(frozen=True)
 class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
-    """What the user asked for, in plain values."""
+    """What the user asked for, in plain values. Making one refuses any options that contradict each other."""
 
     def __post_init__(self) -> None:
         self._check_bins()
-        for (name, others), reason in _CONFLICTS.items():
-            for other in others.split():
-                if getattr(self, name) and getattr(self, other):
-                    raise FastliftError(f"{flag_of(name)} and {flag_of(other)} do not combine: {reason}. Remove one")
+        self._check_depths()
+        self._check_conflicts()
         if self.treated and not self.treatment:
             raise FastliftError("--treated names a value of --treatment. Add --treatment COL")
         if self.base_rate is not None and not 0 < self.base_rate < 1:
             raise FastliftError("--base-rate takes a share between 0 and 1, such as 0.02 or 2%")
-        if min(self.cost or 0, self.value or 0) < 0:
-            raise FastliftError("--cost and --value cannot be negative: profit is value earned less cost paid")
-        if self.cost is not None and self.value is None and not (self.amount or self.target):
-            raise FastliftError("--cost needs what a positive earns. Add --value V or --amount COL")
+        self._check_profit()
         if self.double_lift and len(self.score) != 2:
             raise FastliftError("--double-lift compares two predictions. Give --score twice")
 
     def _check_bins(self) -> None:
-        chosen = [flag_of(name) for name in ("bins", "depths", "cutoffs", "cutoffs_from") if getattr(self, name)]
+        chosen = [flag_of(name) for name in BIN_OPTIONS if getattr(self, name)]
         if len(chosen) > 1:
             raise FastliftError(f"{' and '.join(chosen)} each decide where bins end. Give only one")
-        bins = self.bins if self.bins is not None else len(self.depths or self.cutoffs) or 1
+        bins = self.bins
+        if bins is None:
+            bins = max(len(self.depths), len(self.cutoffs), 1)
         if not 1 <= bins <= limits.MAX_BINS:
             raise FastliftError(f"--bins takes a whole number from 1 to {limits.MAX_BINS:,}, not {bins}")
-        depths = [self.at_depth, *(Depth.parse(depth, "--depths") for depth in self.depths)]
+
+    def _check_depths(self) -> None:
+        depths = [self.at_depth, *self._given_depths()]  # parsing refuses any that is not a depth
         if self.exposure and any(depth.in_rows for depth in depths):
             raise FastliftError("With --exposure, depth is a share of exposure, not rows. Write it like 10%")
 
+    def _check_conflicts(self) -> None:
+        for name, others, reason in _CONFLICTS:
+            for other in others:
+                if getattr(self, name) and getattr(self, other):
+                    raise FastliftError(f"{flag_of(name)} and {flag_of(other)} do not combine: {reason}. Remove one")
+
+    def _check_profit(self) -> None:
+        if any(price is not None and price < 0 for price in (self.cost, self.value)):
+            raise FastliftError("--cost and --value cannot be negative: profit is value earned less cost paid")
+        has_earnings = self.value is not None or self.amount or self.target
+        if self.cost is not None and not has_earnings:
+            raise FastliftError("--cost needs what a positive earns. Add --value V or --amount COL")
+
+    def _given_depths(self) -> list[Depth]:
+        return [Depth.parse(depth, "--depths") for depth in self.depths]
+
     @cached_property
     def at_depth(self) -> Depth:
+        """The depth at which the headline figures are read."""
         return Depth.parse(self.at, "--at")
 
     @cached_property
     def bin_depths(self) -> list[Depth]:
-        """Where the bins end, when they are not cut at fixed scores."""
-        if not self.depths:
-            bins = self.bins or 10
-            return [Depth(Fraction(end, bins)) for end in range(1, bins + 1)]
-        given = [Depth.parse(depth, "--depths") for depth in self.depths]
-        return list(dict.fromkeys([*given, Depth(Fraction(1))]))
+        """The depths at which the bins end, when they are not cut at fixed scores. One of them is always 100%."""
+        if self.depths:
+            whole_ranking = Depth(Fraction(1))
+            return list(dict.fromkeys([*self._given_depths(), whole_ranking]))
+        bins = self.bins or _DEFAULT_BINS
+        return [Depth(Fraction(end, bins)) for end in range(1, bins + 1)]
 
     @property
     def bin_count(self) -> int:
-        return len(self.cutoffs) + 1 if self.cutoffs else len(self.bin_depths)
+        """The number of bins that were asked for. Cut-offs make one more, for the rows that reach none of them."""
+        if self.cutoffs:
+            return len(self.cutoffs) + 1
+        return len(self.bin_depths)
 
     @property
     def wants_profit(self) -> bool:
@@ -179,4 +387,5 @@ class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
 
     @property
     def is_weighted(self) -> bool:
+        """Whether rows have weights: from a column, or because `--base-rate` reweights the negatives."""
         return bool(self.weight or self.base_rate)
