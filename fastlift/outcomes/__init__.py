@@ -13,7 +13,10 @@ OUTCOME_ROLES = ("label", "target", "treatment")  # the options that name an out
 
 
 def outcome_of(options: Options) -> Outcome:
+    """Decide which kind of outcome the options ask for, and return its facts."""
     if options.classes:
         return classes(options)
     observed = target(options) if options.target else label(options)
-    return campaign(options, observed) if options.treatment else observed
+    if options.treatment:
+        return campaign(options, observed)
+    return observed

@@ -9,8 +9,8 @@ UPLIFT = Headline("uplift", no_effect=0)
 
 
 def campaign(options: Options, observed: Outcome) -> Outcome:
-    """`observed` is the label or the target that is compared between the arms."""
-    arm = ClassColumn("treatment", options.treatment, "--treated", options.treated, meaning="treated arm")
+    """Describe a campaign, in which the `observed` label or target is compared between the two arms."""
+    arm = ClassColumn("treatment", options.treatment, flag="--treated", given=options.treated, meaning="treated arm")
     return replace(
         observed,
         name="campaign",

@@ -8,7 +8,10 @@ from fastlift.outcomes.outcome import ClassColumn, Outcome
 
 
 def classes(options: Options) -> Outcome:
-    column = ClassColumn("label", options.label, "--classes", options.classes, meaning="event", ranks_each=True)
+    """Describe a label of several classes. Each class in turn is measured as the positives of a plain label are."""
+    column = ClassColumn(
+        "label", options.label, flag="--classes", given=options.classes, meaning="event", ranks_each=True
+    )
     return replace(
         label(options),
         name="classes",

@@ -5,6 +5,8 @@ from fastlift.outcomes.outcome import LIFT, ClassColumn, Outcome, Response, Side
 
 
 def label(options: Options) -> Outcome:
+    """Describe a label, whose positives a good score ranks first. This is the default outcome."""
+    column = ClassColumn("label", options.label, flag="--positive", given=options.positive, meaning="event")
     measures = {"gains", "ks", "status", "auc", "profit", "strategy", "probabilities"}
     if options.exposure:  # the gains curve is then drawn against exposure, which AUC does not describe
         measures.add("lorenz_gini")
@@ -12,7 +14,7 @@ def label(options: Options) -> Outcome:
         name="label",
         description="a label",
         response=Response("label", options.label, is_yes_or_no=True),
-        class_columns=(ClassColumn("label", options.label, "--positive", options.positive, meaning="event"),),
+        class_columns=(column,),
         sides=Sides("label", options.label, noun="class", names=("negative", "positive")),
         measures=frozenset(measures),
         captured="positives",

@@ -6,6 +6,7 @@ from fastlift.outcomes.outcome import LIFT, Outcome, Response, Sides
 
 
 def target(options: Options) -> Outcome:
+    """Describe a numeric target, whose large values a good score ranks first. Gain is a share of its total."""
     return Outcome(
         name="target",
         description="a target",

@@ -50,13 +50,17 @@ def test_the_outcomes_and_the_measures_list_the_same_names():
     assert listed == {measure.listed_as for measure in MEASURES} - {None}
 
 
+def reads_the_kind(node):
+    """Say whether a piece of code is like `options.target`."""
+    if not isinstance(node, ast.Attribute):
+        return False
+    return node.attr in ("treatment", "target", "classes") and ast.unparse(node.value).endswith("options")
+
+
 def test_other_code_does_not_read_the_options_that_choose_the_kind():
-    readers = {
-        path.relative_to(PACKAGE).parts[0]
-        for path in PACKAGE.rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Attribute)
-        and node.attr in ("treatment", "target", "classes")
-        and ast.unparse(node.value).endswith("options")
-    }
+    readers = set()
+    for path in PACKAGE.rglob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_text()))
+        if any(map(reads_the_kind, nodes)):
+            readers.add(path.relative_to(PACKAGE).parts[0])
     assert readers == {"outcomes"}
