@@ -1,4 +1,8 @@
-"""The commands. Their keywords are the library's."""
+"""The commands. Each one's docstring is its text in `--help`.
+
+All but `sample` take `given`: the options that were typed, under the library's keywords. They import `delivery` only
+when they run, because it imports Polars.
+"""
 
 from typing import Annotated, Any
 
@@ -6,12 +10,12 @@ import typer
 
 import fastlift
 from fastlift.cli.config import with_config
-from fastlift.cli.flags import with_flags
+from fastlift.cli.flags import Command, with_flags
 from fastlift.cli.output import progress_bar, show, tell
 from fastlift.errors import FastliftError
 from fastlift.text import counted, percent, printable
 
-EXIT_CODES = {"passed": 0, "failed": 3, "inconclusive": 4}
+_CHECK_EXIT_CODES = {"passed": 0, "failed": 3, "inconclusive": 4}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -34,7 +38,7 @@ def run(given: dict[str, Any]) -> None:
     given = with_config("run", given)
     from fastlift.cli.delivery import deliver
 
-    deliver(fastlift.run, given, "fastlift-out")
+    deliver(fastlift.run, given, default_out="fastlift-out")
 
 
 def select(given: dict[str, Any]) -> None:
@@ -42,7 +46,8 @@ def select(given: dict[str, Any]) -> None:
     given = with_config("select", given)
     if "out" not in given:
         raise FastliftError("Name the file to write, like: --out top.csv")
-    quiet, out = given.pop("quiet", False), str(given.pop("out"))
+    quiet = given.pop("quiet", False)
+    out = str(given.pop("out"))
     with progress_bar(quiet=quiet):
         written = fastlift.select(given.pop("source"), out=out, **given)
     if not quiet:
@@ -59,7 +64,8 @@ def check(given: dict[str, Any]) -> None:
         raise FastliftError("Name the results to compare with, like: --baseline fastlift-out")
     from fastlift.cli.delivery import deliver
 
-    raise typer.Exit(EXIT_CODES[deliver(fastlift.check, given, "fastlift-check").outcome])
+    result = deliver(fastlift.check, given, default_out="fastlift-check")
+    raise typer.Exit(_CHECK_EXIT_CODES[result.outcome])
 
 
 def report(given: dict[str, Any]) -> None:
@@ -80,10 +86,19 @@ def trend(given: dict[str, Any]) -> None:
     deliver_trend(given)
 
 
-for _command in (run, select, check):
-    app.command()(with_flags(_command, "source", "SOURCE", "Files, folders, globs or URLs; - for stdin."))
-app.command()(with_flags(report, "folder", "DIR", "The --out folder of a run or a check."))
-app.command()(with_flags(trend, "results", "DIR", "The --out folders of runs or checks, or a folder that holds them."))
+def _add_command(command: Command, *, argument: str, metavar: str, help: str) -> None:
+    register = app.command()
+    register(with_flags(command, argument=argument, metavar=metavar, help=help))
+
+
+_SOURCE_HELP = "Files, folders, globs or URLs; - for stdin."
+_add_command(run, argument="source", metavar="SOURCE", help=_SOURCE_HELP)
+_add_command(select, argument="source", metavar="SOURCE", help=_SOURCE_HELP)
+_add_command(check, argument="source", metavar="SOURCE", help=_SOURCE_HELP)
+_add_command(report, argument="folder", metavar="DIR", help="The --out folder of a run or a check.")
+_add_command(
+    trend, argument="results", metavar="DIR", help="The --out folders of runs or checks, or a folder that holds them."
+)
 
 
 @app.command()

@@ -1,3 +1,5 @@
+"""The command line, run as a user would run it."""
+
 import inspect
 import io
 import json
@@ -29,7 +31,8 @@ def test_the_main_job(rows):
         "Wrote to fastlift-out",
     ):
         assert text in done.stdout
-    assert (done.stderr, "\x1b" in done.stdout) == ("", False)
+    assert done.stderr == ""
+    assert "\x1b" not in done.stdout
     charts = [f"{name}.vl.json" for name in ("gains", "lift", "bins", "ks", "segments")]
     assert set(os.listdir("fastlift-out")) == {"gains.parquet", "summary.parquet", "run.json", *charts}
     assert_same(fastlift.load("fastlift-out"), fastlift.run(rows, by="region"))
@@ -42,7 +45,8 @@ def test_the_library_neither_prints_nor_writes(rows, capfd):
 
 @pytest.mark.parametrize("name", ["run", "select", "check"])
 def test_keywords_are_spelled_like_flags(name):
-    flags, keywords = {"source", *flags_of(name)}, set(inspect.signature(getattr(fastlift, name)).parameters)
+    flags = {"source", *flags_of(name)}
+    keywords = set(inspect.signature(getattr(fastlift, name)).parameters)
     assert keywords <= flags <= keywords | {"config", "out", "report", "title", "format", "quiet"}
 
 
@@ -86,17 +90,15 @@ def test_a_config_file(in_tmp):
     )
     cli("run", "--config", "job.toml", "--depths", "5%", "--no-auc")
     options = fastlift.load("fastlift-out").record.options
-    assert (options.by, options.bins, options.depths, options.base_rate, options.auc) == (
-        ("region",),
-        None,
-        ("5%",),
-        0.1,
-        False,
-    )
+    assert options.by == ("region",)
+    assert options.bins is None
+    assert options.depths == ("5%",)
+    assert options.base_rate == 0.1
+    assert options.auc is False
+
     (in_tmp / "job.toml").write_text("bin = 4")
-    assert (
-        'unknown key "bin". Did you mean "bins"?' in cli("run", "scores.parquet", "--config", "job.toml", code=2).stderr
-    )
+    refused = cli("run", "scores.parquet", "--config", "job.toml", code=2)
+    assert 'unknown key "bin". Did you mean "bins"?' in refused.stderr
 
 
 def test_a_closed_pipe_is_quiet():
