@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -19,159 +20,279 @@ from fastlift.rows.numbers import MISSING_WORDS, as_array
 from fastlift.rows.value_index import ValueIndex
 from fastlift.text import counted, listed, one_of, quoted
 
+# The canonical names of the classes that need no `--positive`.
 USUAL_POSITIVES = {"1", "yes", "y"}
 _USUAL_NEGATIVES = {"0", "-1", "no", "n"}
-_MISSING, _OTHER = -1, 0  # the classes that are asked for are 1, 2, ...
-_MAY_BE_BITS = (pl.Boolean, pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+_USUAL_CLASSES = USUAL_POSITIVES | _USUAL_NEGATIVES
+
+# Class numbers. Where each class is ranked in its turn, the wanted ones count up from the first.
+_MISSING = -1
+_OTHER = 0
+_FIRST_WANTED = 1
+
 _NUMBER = r"[+-]?\d+([.,]\d*)?(e[+-]?\d{1,2})?"
+_BOOLEAN_NAMES = {"true": "1", "false": "0"}
+_MAY_BE_BITS = (pl.Boolean, pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+_NOT_A_BIT = 2  # stands for null among zeros and ones
+_SPELLINGS_PER_CLASS = 4  # allowed on average, before a column has too many values to be classes
+_MOST_LISTED_CLASSES = 8
 
 
 @lru_cache(maxsize=4096)
 def canonical(value: object) -> str:
-    """One spelling for True, 1, 1.0, "1,00" and " TRUE "."""
+    """Return the name by which a class is compared. It is the same for True, 1, 1.0, "1,00" and " TRUE "."""
     text = str(value).strip().casefold()
     if re.fullmatch(_NUMBER, text):
-        return f"{Decimal(text.replace(',', '.')).normalize() + 0:f}"
-    return {"true": "1", "false": "0"}.get(text, text)
+        number = Decimal(text.replace(",", ".")).normalize() + 0  # adding 0 turns -0 into 0
+        return f"{number:f}"
+    return _BOOLEAN_NAMES.get(text, text)
 
 
 @dataclass
 class Seen:
-    """The classes that a column held, by their canonical names."""
+    """The classes that a column held, by their canonical names.
+
+    Attributes:
+        rows: How many rows each class had.
+        spelling: How the source wrote it. Of several ways, the one that sorts first is kept, whatever the rows' order.
+    """
 
     rows: Counter[str] = field(default_factory=Counter)
     spelling: dict[str, str] = field(default_factory=dict)
 
     def add(self, value: object, rows: int) -> None:
-        name, text = canonical(value), str(value).strip()
+        """Count so many more rows of the value's class."""
+        name = canonical(value)
+        spelling = str(value).strip()
         self.rows[name] += rows
-        self.spelling[name] = min(text, self.spelling.get(name, text))
+        self.spelling[name] = min(spelling, self.spelling.get(name, spelling))
 
     def merge(self, other: Self) -> None:
+        """Add what another thread or task saw."""
         for name, rows in other.rows.items():
             self.add(other.spelling[name], rows)
 
     @property
     def largest_first(self) -> list[str]:
+        """The classes' canonical names, from the most rows to the fewest."""
         return sorted(self.rows, key=lambda name: (-self.rows[name], name))
 
 
 @dataclass(frozen=True)
 class Label:
-    """A column of classes, found in the source."""
+    """A column of classes, found in the source.
+
+    Attributes:
+        column: Its name in the source.
+        declared: What the outcome says of it, including the classes that the user singled out.
+        is_proven: Those classes occurred in a baseline, so a day without one is no typo.
+    """
 
     column: str
     declared: ClassColumn
-    is_proven: bool = False  # the given classes occurred in a baseline, so a day without one is no typo
+    is_proven: bool = False
 
     @property
     def given(self) -> tuple[str, ...]:
+        """The classes that the user singled out, as typed."""
         return self.declared.given
 
     @property
     def flag(self) -> str:
+        """The flag that singles classes out, such as "--positive"."""
         return self.declared.flag
 
     @cached_property
     def wanted(self) -> set[str]:
-        return set(map(canonical, self.given)) or USUAL_POSITIVES
+        """The canonical names of the given classes or, if none was given, of the usual positives."""
+        if self.given:
+            return set(map(canonical, self.given))
+        return USUAL_POSITIVES
 
     def number_of(self, value: object) -> int:
+        """Return a value's class number: -1 if it is missing, 1 if it is wanted, and otherwise 0.
+
+        Where each class is ranked in its turn, the wanted ones are 1, 2 and so on, in the order they were given.
+        """
         name = canonical(value)
         if name in self.wanted:
-            return 1 + (list(map(canonical, self.given)).index(name) if self.declared.ranks_each else 0)
-        return _MISSING if value is None or name in MISSING_WORDS else _OTHER
+            if self.declared.ranks_each:
+                given_names = [canonical(given) for given in self.given]
+                return _FIRST_WANTED + given_names.index(name)
+            return _FIRST_WANTED
+        if value is None or name in MISSING_WORDS:
+            return _MISSING
+        return _OTHER
 
     def check(self, seen: Seen) -> None:
-        """Refuse classes that do not say which is the event."""
-        names, column = seen.rows.keys(), quoted(self.column)
-        held = [f"{quoted(seen.spelling[name])} ({counted(seen.rows[name], 'row')})" for name in seen.largest_first]
-        holds = f"{column} holds {listed(held, most=8)}"
+        """After a scan, refuse a given class that never occurred, or classes that do not say which is the event."""
         if self.given:
-            absent = [value for value in self.given if canonical(value) not in names]
-            is_allowed = self.is_proven or (self.declared.ranks_each and len(absent) < len(self.given))
-            if absent and names and not is_allowed:
-                raise FastliftError(f"{self.flag} {quoted(absent[0])} never occurs. {holds}. Name one of these")
+            self._check_given_occur(seen)
+        else:
+            self._check_event_is_obvious(seen)
+
+    def too_many(self, seen: Seen) -> FastliftError:
+        """Make the error for a column with too many distinct values to be classes."""
+        return FastliftError(
+            f"{quoted(self.column)} holds over {limits.MAX_LABELS:,} different values. "
+            f"Give {flag_of(self.declared.role)} a column of classes{self._other_uses(seen)}"
+        )
+
+    def _check_given_occur(self, seen: Seen) -> None:
+        absent = [given for given in self.given if canonical(given) not in seen.rows]
+        if not absent or not seen.rows or self.is_proven:
             return
-        if names <= USUAL_POSITIVES | _USUAL_NEGATIVES and not {"0", "-1"} <= names:
+        if self.declared.ranks_each and len(absent) < len(self.given):
+            return  # the classes that did occur can still be ranked
+        raise FastliftError(f"{self.flag} {quoted(absent[0])} never occurs. {self._holds(seen)}. Name one of these")
+
+    def _check_event_is_obvious(self, seen: Seen) -> None:
+        names = seen.rows.keys()
+        has_rival_negatives = "0" in names and "-1" in names
+        if names <= _USUAL_CLASSES and not has_rival_negatives:
             return
         choices = one_of(self.flag, [seen.spelling[name] for name in seen.largest_first])
         remedy = f"Say which is the {self.declared.meaning}: {choices}"
         rarest = seen.largest_first[-1]
         if seen.rows[rarest] == 1 and names - {rarest} == {"0", "1"}:
             remedy = f"If that one row is a total or a typo, remove it. {remedy}"
-        raise FastliftError(f"{holds}. {remedy}{self._other_uses(seen) if len(names) > 2 else ''}")
+        if len(names) > 2:
+            remedy += self._other_uses(seen)
+        raise FastliftError(f"{self._holds(seen)}. {remedy}")
 
-    def too_many(self, seen: Seen) -> FastliftError:
-        return FastliftError(
-            f"{quoted(self.column)} holds over {limits.MAX_LABELS:,} different values. "
-            f"Give {flag_of(self.declared.role)} a column of classes{self._other_uses(seen)}"
-        )
+    def _holds(self, seen: Seen) -> str:
+        """Say which classes the column holds, and how many rows each has."""
+        classes = [f"{quoted(seen.spelling[name])} ({counted(seen.rows[name], 'row')})" for name in seen.largest_first]
+        return f"{quoted(self.column)} holds {listed(classes, most=_MOST_LISTED_CLASSES)}"
 
     def _other_uses(self, seen: Seen) -> str:
+        """Return a sentence to append to an error, if another option would suit a label of many values."""
         if self.flag != "--positive":
             return ""
         if all(re.fullmatch(_NUMBER, name) for name in seen.rows):
             return f". If these are counts or amounts, use {one_of('--target', [self.column])} instead of --label"
-        return ". To rank each class against the rest, use --classes" if len(seen.rows) < limits.MAX_LABELS else ""
+        if len(seen.rows) < limits.MAX_LABELS:
+            return ". To rank each class against the rest, use --classes"
+        return ""
+
+
+class _Bits(NamedTuple):
+    """A column of zeros and ones, as Boolean arrays with an entry per row."""
+
+    is_one: Array
+    is_missing: Array | None  # None if no row is
 
 
 class LabelReader:
-    """One per thread or task."""
+    """Reads batches of one column of classes, and counts the classes in `seen`. Each thread or task has its own."""
 
     def __init__(self, label: Label, seen: Seen) -> None:
-        self._label, self._seen = label, seen
+        self._label = label
+        self._seen = seen
+        wanted_count = len(label.given) if label.declared.ranks_each else 1
+        self._wanted_numbers = range(_FIRST_WANTED, _FIRST_WANTED + wanted_count)
+        self._number_of_zero = label.number_of(0)
+        self._number_of_one = label.number_of(1)
+
+        # The index gives each distinct value a code, which is its place in the other two.
         self._index = ValueIndex()
-        self._values: list[Any] = []
-        self._numbers = np.empty(0, dtype=np.int16)
-        self._bit_numbers = label.number_of(0), label.number_of(1)
+        self._distinct_values: list[Any] = []
+        self._class_numbers = np.empty(0, dtype=np.int16)
 
     def read(self, labels: pl.Series, counts: Array | None) -> tuple[list[Array], Array | None]:
-        """Which rows are of each class that is asked for, and which (if any) have no label."""
-        label = self._label
-        sides = range(1, 1 + (len(label.given) if label.declared.ranks_each else 1))
-        if counts is None and (found := _as_bits(labels)) is not None:
-            bits, is_missing = found
-            ones = int(np.count_nonzero(bits))
-            values = (False, True) if labels.dtype == pl.Boolean else (0, 1)
-            self._count(values, self._bit_numbers, [len(bits) - ones - labels.null_count(), ones])
-            zero, one = self._bit_numbers
-            own = [bits if one == side != zero else np.where(bits, one == side, zero == side) for side in sides]
-            return own if is_missing is None else [is_of_class > is_missing for is_of_class in own], is_missing
-        codes = self._index.encode([labels])
-        if self._index.count > len(self._values):
-            self._values = self._index.keys.to_series().head(4 * limits.MAX_LABELS).to_list()
-            self._numbers = np.array([label.number_of(value) for value in self._values], dtype=np.int16)
-        self._count(self._values, self._numbers, np.bincount(codes, counts, len(self._values)).tolist())
-        numbers = self._numbers.take(codes)
-        is_missing = numbers == _MISSING if _MISSING in self._numbers else None
-        return [numbers == side for side in sides], is_missing
+        """Say which rows are of the wanted classes, and which have no label.
 
-    def _count(self, values: Any, numbers: Any, rows: list[Any]) -> None:
-        for value, number, count in zip(values, numbers, rows, strict=False):
-            if count and number != _MISSING:
-                self._seen.add(value, int(np.ceil(count)))
-        if len(self._seen.rows) > limits.MAX_LABELS or len(rows) > len(values):
+        Args:
+            labels: One batch of the column.
+            counts: How many rows each of its rows stands for, or None if each stands for one.
+
+        Returns:
+            A Boolean array for each class that is ranked, or just one if the wanted classes are taken together. Then
+            a Boolean array of the rows without a label, which may be None if there are none. All have an entry per row.
+        """
+        bits = _as_bits(labels) if counts is None else None
+        if bits is not None:
+            return self._read_bits(labels, bits)
+        return self._read_by_index(labels, counts)
+
+    def _read_bits(self, labels: pl.Series, bits: _Bits) -> tuple[list[Array], Array | None]:
+        ones = int(np.count_nonzero(bits.is_one))
+        zeros = len(labels) - ones - labels.null_count()
+        spellings = (False, True) if labels.dtype == pl.Boolean else (0, 1)
+        self._count(spellings, (self._number_of_zero, self._number_of_one), [zeros, ones])
+
+        in_each_class = [self._bits_in_class(bits.is_one, number) for number in self._wanted_numbers]
+        if bits.is_missing is not None:
+            # Between Boolean arrays, `>` is "and not" in one pass.
+            in_each_class = [is_in_class > bits.is_missing for is_in_class in in_each_class]
+        return in_each_class, bits.is_missing
+
+    def _bits_in_class(self, is_one: Array, class_number: int) -> Array:
+        includes_ones = self._number_of_one == class_number
+        includes_zeros = self._number_of_zero == class_number
+        if includes_ones and not includes_zeros:
+            return is_one
+        return np.where(is_one, includes_ones, includes_zeros)
+
+    def _read_by_index(self, labels: pl.Series, counts: Array | None) -> tuple[list[Array], Array | None]:
+        codes = self._index.encode([labels])
+        if self._index.count > len(self._distinct_values):
+            self._number_distinct_values()
+        rows_by_code = np.bincount(codes, weights=counts, minlength=len(self._distinct_values)).tolist()
+        self._count(self._distinct_values, self._class_numbers, rows_by_code)
+
+        class_numbers = self._class_numbers.take(codes)
+        is_missing = class_numbers == _MISSING if _MISSING in self._class_numbers else None
+        return [class_numbers == number for number in self._wanted_numbers], is_missing
+
+    def _number_distinct_values(self) -> None:
+        most = _SPELLINGS_PER_CLASS * limits.MAX_LABELS
+        self._distinct_values = self._index.keys.to_series().head(most).to_list()
+        self._class_numbers = np.array(list(map(self._label.number_of, self._distinct_values)), dtype=np.int16)
+
+    def _count(self, spellings: Sequence[Any], class_numbers: Iterable[int], row_counts: list[float]) -> None:
+        """Add each distinct value's rows to `seen`, and refuse the column if it has too many values."""
+        for spelling, class_number, rows in zip(spellings, class_numbers, row_counts, strict=False):
+            if rows and class_number != _MISSING:
+                self._seen.add(spelling, int(np.ceil(rows)))
+        has_unnumbered_values = len(row_counts) > len(spellings)
+        if len(self._seen.rows) > limits.MAX_LABELS or has_unnumbered_values:
             raise self._label.too_many(self._seen)
 
 
 def classes_in(values: pl.Series) -> set[str]:
-    return set(map(canonical, values.unique().drop_nulls().head(limits.MAX_LABELS))) - set(MISSING_WORDS)
+    """Return the canonical names of up to `limits.MAX_LABELS` of a column's values, apart from missing ones."""
+    distinct = values.unique().drop_nulls().head(limits.MAX_LABELS)
+    return set(map(canonical, distinct)) - set(MISSING_WORDS)
 
 
 def are_usual(classes: set[str]) -> bool:
-    return bool(classes) and classes <= USUAL_POSITIVES | _USUAL_NEGATIVES
+    """Say whether there are classes, and all have canonical names such as "0", "1", "yes" and "no"."""
+    return bool(classes) and classes <= _USUAL_CLASSES
 
 
-def _as_bits(labels: pl.Series) -> tuple[Array, Array | None] | None:
-    """The ones and the nulls of a column of 0 and 1, which is far cheaper to recognise than to hash."""
+def _as_bits(labels: pl.Series) -> _Bits | None:
+    """Recognise a column of 0 and 1, which is far cheaper than to hash it. Return None for any other column."""
     if type(labels.dtype) not in _MAY_BE_BITS or not len(labels):
         return None
-    if not (nulls := labels.null_count()):
+    nulls = labels.null_count()
+    if not nulls:
         values = as_array(labels)
-        if values.view(f"u{values.itemsize}").max() > 1:
+        if _as_unsigned(values).max() > 1:
             return None
-        return values.view(bool) if values.itemsize == 1 else values.astype(bool), None
-    values = as_array((labels.cast(pl.UInt8) if labels.dtype == pl.Boolean else labels).fill_null(2))
-    is_missing = values.view(f"u{values.itemsize}") > 1
-    return (values == 1, is_missing) if np.count_nonzero(is_missing) == nulls else None
+        is_one = values.view(bool) if values.itemsize == 1 else values.astype(bool)
+        return _Bits(is_one, is_missing=None)
+
+    if labels.dtype == pl.Boolean:
+        values = as_array(labels.cast(pl.UInt8).fill_null(_NOT_A_BIT))
+    else:
+        values = as_array(labels.fill_null(_NOT_A_BIT))
+    is_not_a_bit = _as_unsigned(values) > 1
+    if np.count_nonzero(is_not_a_bit) != nulls:
+        return None
+    return _Bits(values == 1, is_missing=is_not_a_bit)
+
+
+def _as_unsigned(integers: Array) -> Array:
+    """View negative integers as huge ones, so that one comparison finds whatever is neither 0 nor 1."""
+    return integers.view(f"u{integers.itemsize}")

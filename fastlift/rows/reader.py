@@ -1,202 +1,130 @@
-"""Turn cleaned batches into checked arrays, counting the rows that are left out."""
+"""Turn cleaned batches into checked arrays, counting the rows that are left out.
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+The steps of reading a batch share three dicts, whose arrays each have an entry per row:
+
+- `numbers` holds the scores and the factors by role, as floats, with NaN for a missing value.
+- `gaps` says, by role, which rows lack a value. A role may be absent if none does.
+- `factors` becomes `Batch.factors`.
+"""
+
 from functools import reduce
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
-from fastlift.observations import WhyNoLabels
+from fastlift.rows.batch import PLACE, Batch
+from fastlift.rows.census import Census, NoOutcomesError
 from fastlift.rows.joining import KEY
-from fastlift.rows.labels import LabelReader, Seen
+from fastlift.rows.labels import LabelReader
 from fastlift.rows.numbers import as_floats
 from fastlift.rows.plan import CODE, RowPlan
-from fastlift.rows.scores import needs_position
+from fastlift.rows.ranges import check_range
 from fastlift.rows.value_index import ValueIndex
-from fastlift.text import counted, exact, quoted
+from fastlift.text import quoted
 
-PLACE = "place"  # a row number, which tells afterwards which rows were kept
+__all__ = ["PLACE", "Batch", "BatchReader", "Census", "NoOutcomesError"]
 
-
-@dataclass(frozen=True)
-class Batch:
-    """A row's *side* is whether it is an event: a positive, or a target other than 0. In a campaign it is the arm."""
-
-    segment: Array
-    scores: list[Array]  # per model; higher is better
-    sides: list[Array]  # per model
-    factors: dict[str, Array]  # the plan's factors, and the outcome unless it is the side
-    left_out: Array  # the segment of each row that lacks a value
-    places: Array | None = None  # the column PLACE, if the rows had one
-    is_finite: bool = True  # every score is
-
-    def take(self, rows: Array) -> "Batch":
-        return self._map(lambda values: values.take(rows))
-
-    def without(self, rows: Array) -> "Batch":
-        """The last rows move into the gaps, which spares moving all the others. `rows` ascend."""
-        count = len(self.segment) - len(rows)
-        gaps, last = np.split(rows, [rows.searchsorted(count)])
-        fillers = np.delete(np.arange(count, len(self.segment)), last - count)
-
-        def closed_up(values: Array) -> Array:
-            kept = values[:count].copy()
-            kept[gaps] = values.take(fillers)
-            return kept
-
-        return self._map(closed_up)
-
-    def _map(self, change: Callable[[Array], Array]) -> "Batch":
-        factors = {role: change(values) for role, values in self.factors.items()}
-        scores, sides = (list(map(change, own)) for own in (self.scores, self.sides))
-        places = None if self.places is None else change(self.places)
-        return Batch(change(self.segment), scores, sides, factors, self.left_out, places, self.is_finite)
+Arrays = dict[str, Array]
 
 
-class NoOutcomesError(FastliftError):
-    """No row has a label or a target yet. A check carries on without them, and notes `why`."""
+class _NumericColumns(NamedTuple):
+    """A batch's scores and factors, and what reading them showed."""
 
-    def __init__(self, message: str, why: WhyNoLabels) -> None:
-        super().__init__(message)
-        self.why = why
-
-    def __reduce__(self) -> tuple[type[Self], tuple[str, WhyNoLabels]]:
-        """So that it can leave a worker process."""
-        return type(self), (str(self), self.why)
-
-
-@dataclass
-class Census:
-    """What a scan learnt about the rows, besides their sums."""
-
-    # In lines: "read", "left_out", "unmatched", "negative_target" and each role's gaps.
-    # Times --count: "counted", "without_score" and "without_label".
-    counts: Counter[str] = field(default_factory=Counter)
-    classes: dict[str, Seen] = field(default_factory=lambda: defaultdict(Seen))  # by role
-
-    def merge(self, other: Self) -> None:
-        self.counts.update(other.counts)
-        for role, seen in other.classes.items():
-            self.classes[role].merge(seen)
-
-    def check(self, plan: RowPlan) -> None:
-        """Refuse what only the whole scan can show."""
-        counts = self.counts
-        if not counts["read"]:
-            cause = "--where matches none, or the source is empty" if plan.where else "the source is empty"
-            has_weights = any(factor.zero_is_no_row for factor in plan.factors.values())
-            weightless = ", or every weight is 0" if has_weights else ""
-            raise FastliftError(f"There are no rows: {cause}{weightless}. Check the source")
-        if counts["unmatched"] == counts["read"]:
-            message = "No scored row has an outcome. Check that both tables write --id the same way"
-            raise NoOutcomesError(message, WhyNoLabels("no_match"))
-        if counts["left_out"] == counts["read"]:
-            role = max([*plan.numbers, *plan.labels], key=lambda role: counts[role])
-            message = (
-                f"There are no rows to evaluate: {quoted(plan.name_of(role))} is missing in "
-                f"{counted(counts[role], 'row')} of {counts['read']:,}. Check the source, or name another column"
-            )
-            if role == plan.outcome.response.role:
-                raise NoOutcomesError(
-                    message, WhyNoLabels("no_values", plan.name_of(role), counts[role], counts["read"])
-                )
-            raise FastliftError(message)
-        for role, label in plan.labels.items():
-            label.check(self.classes[role])
-        for score in plan.scores:
-            if score.assumes_second and self.classes["label"].rows.keys() - {"0", "1", "-1"}:
-                raise needs_position(score.name, 2)
+    numbers: Arrays
+    gaps: Arrays
+    has_weight: Array | None  # false where a weight or a count is 0; None if none is
+    are_finite: bool
 
 
 class BatchReader:
-    """One per thread or task. Given `known` segments, it takes any other for a changed source."""
+    """Reads batches from `RowPlan.clean`. Each thread or task has its own.
+
+    A later pass gives it the `known` segments, a row for each. It then takes any other for a sign that the source
+    changed.
+
+    Attributes:
+        segments: Numbers the segments, as `Batch.segment` holds them.
+        census: What the batches so far have shown.
+    """
 
     def __init__(self, plan: RowPlan, known: pl.DataFrame | None = None) -> None:
         self.plan = plan
         self.segments = ValueIndex(known)
         self.census = Census()
-        self._labels = {role: LabelReader(label, self.census.classes[role]) for role, label in plan.labels.items()}
+        self._label_readers = {
+            role: LabelReader(label, self.census.classes[role]) for role, label in plan.labels.items()
+        }
         self._segment_limit = None if known is None else known.height
 
     def read(self, rows: pl.DataFrame) -> Batch:
-        plan, counts = self.plan, self.census.counts
-        numbers, gaps, is_row, is_finite = self._read_numbers(rows)
-        if is_row is not None:
-            return self.read(rows.filter(is_row))
+        """Check a batch and add it to the census. Return its usable rows, though not always in their order."""
+        plan = self.plan
+        numbers, gaps, has_weight, are_finite = self._read_numbers(rows)
+        if has_weight is not None:
+            return self.read(rows.filter(has_weight))
+
         factors = {role: numbers[role] for role in plan.factors if role != plan.outcome.response.role}
-        sides = self._read_outcomes(rows, numbers, gaps, factors)
+        sides_by_class = self._read_outcomes(rows, numbers, gaps, factors)
         if gaps:
-            self._fill_gaps(factors, gaps, sides)
-        segment, scores = self._read_segments(rows), plan.model_scores(numbers)
+            self._fill_gaps(factors, gaps, sides_by_class)
+        segment = self._read_segments(rows)
+        scores = plan.model_scores(numbers)
         if plan.options.double_lift:
-            factors |= {"first": scores[0], "second": scores[1]}
-        counts["read"] += rows.height
-        counts["counted"] += _counted(numbers, np.s_[:], rows.height)
-        lacking = self._count_left_out(numbers, gaps)
-        left_out = segment.take(lacking)
-        is_finite = is_finite and len(scores) == len(plan.scores)
-        places = rows.get_column(PLACE).to_numpy() if PLACE in rows else None
+            factors["first"] = scores[0]
+            factors["second"] = scores[1]
+
+        self.census.counts["read"] += rows.height
+        self.census.counts["counted"] += _total_count(numbers["count"]) if "count" in numbers else rows.height
+        incomplete_rows = self._count_left_out(numbers, gaps)
+
+        has_derived_scores = len(scores) > len(plan.scores)  # these are quotients, which may be infinite
         batch = Batch(
-            segment, scores, [sides[model.class_index] for model in plan.models], factors, left_out, places, is_finite
+            segment=segment,
+            scores=scores,
+            sides=[sides_by_class[model.class_index] for model in plan.models],
+            factors=factors,
+            left_out=segment.take(incomplete_rows),
+            places=rows.get_column(PLACE).to_numpy() if PLACE in rows else None,
+            is_finite=are_finite and not has_derived_scores,
         )
-        return batch.without(lacking) if len(lacking) else batch
+        if len(incomplete_rows):
+            return batch.without(incomplete_rows)
+        return batch
 
-    def _read_numbers(self, rows: pl.DataFrame) -> tuple[dict[str, Array], dict[str, Array], Array | None, bool]:
-        """The numbers, their gaps, which rows weigh anything (if some do not), and whether all are finite."""
-        numbers, gaps, is_row, is_finite = {}, {}, None, True
+    def _read_numbers(self, rows: pl.DataFrame) -> _NumericColumns:
+        numbers = {}
+        gaps = {}
+        has_weight = None
+        are_finite = True
         for role in self.plan.numbers:
-            values = numbers[role] = as_floats(rows.get_column(role))
-            lowest, highest = values.min(initial=np.inf), values.max(initial=-np.inf)
-            if np.isnan(lowest):
+            values = as_floats(rows.get_column(role))
+            numbers[role] = values
+            lowest = values.min(initial=np.inf)
+            highest = values.max(initial=-np.inf)
+            if np.isnan(lowest):  # `min` gives NaN if any value is NaN, while `fmin` passes over those
                 gaps[role] = np.isnan(values)
-                lowest, highest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-            self._check_range(role, float(lowest), float(highest))
-            is_finite &= bool(lowest > -np.inf and highest < np.inf)
+                lowest = np.fmin.reduce(values, initial=np.inf)
+                highest = np.fmax.reduce(values, initial=-np.inf)
+            check_range(self.plan, role, float(lowest), float(highest))
+            if lowest == -np.inf or highest == np.inf:
+                are_finite = False
             if lowest == 0 and role in self.plan.factors and self.plan.factors[role].zero_is_no_row:
-                is_row = values != 0 if is_row is None else is_row & (values != 0)
-        return numbers, gaps, is_row, is_finite
+                has_weight = values != 0 if has_weight is None else has_weight & (values != 0)
+        return _NumericColumns(numbers, gaps, has_weight, are_finite)
 
-    def _check_range(self, role: str, lowest: float, highest: float) -> None:
-        number, options = self.plan.numbers[role], self.plan.options
-        is_infinite, remedy = (
-            highest == np.inf or lowest == -np.inf,
-            "Correct those rows, or leave them out with --where",
-        )
-        if factor := self.plan.factors.get(role):
-            is_wrong = is_infinite or (lowest < 0 and not factor.allows_negative)
-            needs = f"{number.flag} needs finite values{'' if factor.allows_negative else ' of 0 or more'}"
-        elif number.dtype.is_integer() and max(-lowest, highest) >= 2**53:
-            is_wrong, needs = True, "integers beyond 2^53 cannot all be told apart as scores"
-            remedy = "Subtract a constant, or rank them first"
-        elif options.calibration and self.plan.outcome.response.is_yes_or_no and (lowest < 0 or highest > 1):
-            is_wrong, needs = True, "--calibration needs probabilities, from 0 to 1"
-            remedy = "Give --score the predicted probability"
-        elif options.double_lift and role == "score0":
-            is_wrong, needs = (
-                is_infinite or lowest <= 0,
-                "--double-lift divides by it, so it must be finite and above 0",
-            )
-        else:
-            is_wrong, needs = (
-                is_infinite and (options.calibration or options.double_lift),
-                "a prediction must be finite",
-            )
-        if is_wrong:
-            value = exact(lowest if lowest < 0 or highest <= 1 or (lowest == 0 and options.double_lift) else highest)
-            raise FastliftError(f"{quoted(number.name)} holds {value}, but {needs}. {remedy}")
+    def _read_outcomes(self, rows: pl.DataFrame, numbers: Arrays, gaps: Arrays, factors: Arrays) -> list[Array]:
+        """Return the rows' sides: a Boolean array for each of `--classes`, or else just one.
 
-    def _read_outcomes(
-        self, rows: pl.DataFrame, numbers: dict[str, Array], gaps: dict[str, Array], factors: dict[str, Array]
-    ) -> list[Array]:
-        """The sides, per class. Adds to the gaps, and adds the outcome to the factors unless it is the side."""
+        This also adds to `gaps`, and adds the outcome to `factors` unless it is the side.
+        """
         outcome = self.plan.outcome
         if not self.plan.has_outcomes:
-            return [np.zeros(rows.height, dtype=bool)] * outcome.series_per_model
+            all_negative = np.zeros(rows.height, dtype=bool)
+            return [all_negative] * outcome.series_per_model
+
         role = outcome.response.role
         if outcome.response.is_yes_or_no:
             events = self._read_classes(rows, role, numbers, gaps)
@@ -208,11 +136,24 @@ class BatchReader:
             self.census.counts["negative_target"] += int(np.count_nonzero(numbers[role] < 0))
         if outcome.sides_are_events:
             return events
+
+        # The sides are a campaign's arms, so a label is summed as a target is.
         factors.setdefault("outcome", events[0].astype(float))
         return self._read_classes(rows, outcome.sides.role, numbers, gaps)
 
-    def _settle_unmatched(self, rows: pl.DataFrame, numbers: dict[str, Array], gaps: dict[str, Array]) -> None:
-        """Under `--unmatched negative`, nothing happened to a row that the outcomes do not list."""
+    def _read_classes(self, rows: pl.DataFrame, role: str, numbers: Arrays, gaps: Arrays) -> list[Array]:
+        """Say which rows are of each wanted class, and add those without a class to `gaps`."""
+        counts = np.nan_to_num(numbers["count"]) if "count" in numbers else None
+        in_each_class, is_missing = self._label_readers[role].read(rows.get_column(role), counts)
+        if is_missing is not None:
+            gaps[role] = is_missing
+        return in_each_class
+
+    def _settle_unmatched(self, rows: pl.DataFrame, numbers: Arrays, gaps: Arrays) -> None:
+        """Count the rows that the joined outcomes do not list.
+
+        Under `--unmatched negative`, nothing happened to such a row. It then has no gap, and its target is 0.
+        """
         if not self.plan.is_joined:
             return
         self.census.counts["unmatched"] += rows[KEY].null_count()
@@ -222,54 +163,57 @@ class BatchReader:
             if role in numbers:
                 numbers[role] = np.nan_to_num(numbers[role])
 
-    def _fill_gaps(self, factors: dict[str, Array], gaps: dict[str, Array], sides: list[Array]) -> None:
+    def _fill_gaps(self, factors: Arrays, gaps: Arrays, sides_by_class: list[Array]) -> None:
         """Apply each factor's rule for nulls. The gaps that remain are of rows to leave out."""
         for role, factor in self.plan.factors.items():
-            if role not in gaps or (factor.when_null == "leave_out" and not factor.only_of_events):
+            may_be_null = factor.when_null == "zero" or factor.only_of_events
+            if role not in gaps or not may_be_null:
                 continue
             if factor.only_of_events:
-                is_event = np.logical_or.reduce(sides)
+                is_event = np.logical_or.reduce(sides_by_class)
                 gaps[role] &= is_event
             if factor.when_null == "zero":
                 self._count_gaps(role, gaps.pop(role))
             factors[role] = np.nan_to_num(factors[role])  # in every row that stays, a null now stands for 0
 
-    def _read_classes(
-        self, rows: pl.DataFrame, role: str, numbers: dict[str, Array], gaps: dict[str, Array]
-    ) -> list[Array]:
-        counts = np.nan_to_num(numbers["count"]) if "count" in numbers else None
-        sides, is_missing = self._labels[role].read(rows.get_column(role), counts)
-        if is_missing is not None:
-            gaps[role] = is_missing
-        return sides
-
     def _read_segments(self, rows: pl.DataFrame) -> Array:
+        """Return the number of each row's segment, which is 0 without `--by`."""
         if not self.plan.keys or not rows.height:
             return np.zeros(rows.height, dtype=np.uint32)
         keys = [rows.get_column(name) for name in self.plan.key_names]
-        codes = self.segments.encode(keys, [rows.get_column(key.name + CODE, default=key) for key in keys])
+        stand_ins = [rows.get_column(key.name + CODE, default=key) for key in keys]
+        segment = self.segments.encode(keys, stand_ins)
         if self._segment_limit is not None and self.segments.count > self._segment_limit:
             raise source_changed()
-        return codes
+        return segment
 
-    def _count_left_out(self, numbers: dict[str, Array], gaps: dict[str, Array]) -> Array:
-        """Returns the rows that lack a value."""
+    def _count_left_out(self, numbers: Arrays, gaps: Arrays) -> Array:
+        """Add the gaps to the census, and return the numbers of the rows that have any, in ascending order."""
         if not gaps:
             return np.zeros(0, dtype=np.intp)
-        counts = self.census.counts
         for role, is_gap in gaps.items():
             self._count_gaps(role, is_gap)
-        is_counted = None  # a row that lacks both is one without a score
-        for kind, roles in (("score", self.plan.score_names), ("label", [self.plan.outcome.response.role])):
-            if found := [is_gap for role, is_gap in gaps.items() if role in roles]:
-                lacks = reduce(np.logical_or, found)
-                is_counted = lacks = lacks if is_counted is None else lacks > is_counted
-                counts[f"without_{kind}"] += _counted(numbers, lacks, int(np.count_nonzero(lacks)))
-        lacking = np.flatnonzero(reduce(np.logical_or, gaps.values()))
-        counts["left_out"] += len(lacking)
-        return lacking
+        self._count_without_score_or_label(numbers, gaps)
+        incomplete_rows = np.flatnonzero(reduce(np.logical_or, gaps.values()))
+        self.census.counts["left_out"] += len(incomplete_rows)
+        return incomplete_rows
+
+    def _count_without_score_or_label(self, numbers: Arrays, gaps: Arrays) -> None:
+        """A row that lacks both is counted as one without a score."""
+        score_gaps = [gaps[role] for role in self.plan.score_names if role in gaps]
+        lacks_score = None
+        if score_gaps:
+            lacks_score = reduce(np.logical_or, score_gaps)
+            self.census.counts["without_score"] += _rows_among(lacks_score, numbers)
+
+        lacks_label = gaps.get(self.plan.outcome.response.role)
+        if lacks_label is not None:
+            if lacks_score is not None:
+                lacks_label = lacks_label > lacks_score  # between Boolean arrays, `>` is "and not" in one pass
+            self.census.counts["without_label"] += _rows_among(lacks_label, numbers)
 
     def _count_gaps(self, role: str, is_gap: Array) -> None:
+        """Add one role's gaps to the census, or refuse them under `--missing error`."""
         count = int(np.count_nonzero(is_gap))
         self.census.counts[role] += count
         if count and self.plan.options.missing == "error":
@@ -279,6 +223,13 @@ class BatchReader:
             )
 
 
-def _counted(numbers: dict[str, Array], which: Array | slice, lines: int) -> int:
-    """How many rows some lines stand for."""
-    return int(np.nansum(np.ceil(numbers["count"][which]))) if "count" in numbers else lines
+def _rows_among(is_chosen: Array, numbers: Arrays) -> int:
+    """Return how many rows the chosen lines stand for, which is one each without `--count`."""
+    if "count" in numbers:
+        return _total_count(numbers["count"][is_chosen])
+    return int(np.count_nonzero(is_chosen))
+
+
+def _total_count(counts: Array) -> int:
+    """Add up values of `--count`, rounding each up and passing over missing ones."""
+    return int(np.nansum(np.ceil(counts)))

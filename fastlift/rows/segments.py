@@ -1,4 +1,4 @@
-"""Resolve `--by`."""
+"""Resolve `--by`: the columns whose values split the rows into segments."""
 
 import re
 from dataclasses import dataclass
@@ -14,12 +14,21 @@ from fastlift.rows.numbers import is_text
 from fastlift.sources.source import column
 from fastlift.text import quoted
 
-_PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
+_PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}  # with Polars' name for each
+_NAME_AND_PERIOD = f"(?P<name>.+):(?P<period>{'|'.join(_PERIODS)})"
 
 
 @dataclass(frozen=True)
 class Key:
-    """One `--by` column."""
+    """One `--by` column.
+
+    Attributes:
+        column: Its name in the source.
+        dtype: Its type in the source.
+        period: The period, such as "month", into which its dates are gathered.
+        untyped: It is text only because its file is, so outer spaces are dropped and a blank is missing.
+        time_zone: Where days begin, if not in UTC.
+    """
 
     column: str
     dtype: pl.DataType
@@ -29,12 +38,15 @@ class Key:
 
     @property
     def spec(self) -> str:
+        """The key as `--by` takes it."""
         return f"{self.column}:{self.period}" if self.period else self.column
 
     @property
     def values(self) -> pl.Expr:
+        """The column as a query reads it. If the key has a period, these are days, which `periods` then gathers."""
         values = column(self.column)
         if self.dtype.is_float():
+            # -0.0 is in the segment of 0.0, and NaN in that of null.
             return pl.when(values == 0).then(values.abs()).otherwise(values).fill_nan(None)
         if self.untyped:
             values = values.str.strip_chars().replace("", None)
@@ -43,40 +55,55 @@ class Key:
             return values.dt.date() if self.period else values
         if self.period and is_text(self.dtype):
             values = date_text(values, self.time_zone)
-        # Cast in the query, where Polars takes the codes straight from a Parquet file's dictionary.
-        return values.cast(pl.Categorical) if self.dtype == pl.String else values
+        if self.dtype == pl.String:
+            # Cast in the query, where Polars takes the codes straight from a Parquet file's dictionary.
+            return values.cast(pl.Categorical)
+        return values
 
     @property
     def is_categorical(self) -> bool:
+        """Whether the key is a Categorical column in a cleaned batch."""
         return isinstance(self.dtype, pl.String | pl.Categorical) and not self.period
 
     def periods(self, values: pl.Series) -> pl.Series:
-        """The first day of each value's period. Each day is worked out once, not once per row."""
+        """Return the first day of each value's period. Each day is worked out once, not once per row."""
         assert self.period
+        period = _PERIODS[self.period]
         codes = values.to_physical()
-        low: Any = codes.min()
-        high: Any = codes.max()
-        if values.dtype == pl.Date and low is not None and high - low < len(values):
-            days = pl.Series(np.arange(low, high + 1, dtype=np.int32)).cast(pl.Date)
-            return days.dt.truncate(_PERIODS[self.period]).gather(codes - low).alias(values.name)
-        days = values.unique()
-        starts = (days if days.dtype == pl.Date else to_dates(days, self.column)).dt.truncate(_PERIODS[self.period])
-        return codes.replace_strict(days.to_physical(), starts, return_dtype=pl.Date)
+        lowest: Any = codes.min()
+        highest: Any = codes.max()
+        if values.dtype == pl.Date and lowest is not None and highest - lowest < len(values):
+            # The rows outnumber the days that they span, so a table of all those days serves.
+            every_day = pl.Series(np.arange(lowest, highest + 1, dtype=np.int32)).cast(pl.Date)
+            return every_day.dt.truncate(period).gather(codes - lowest).alias(values.name)
+        distinct = values.unique()
+        days = distinct if distinct.dtype == pl.Date else to_dates(distinct, self.column)
+        return codes.replace_strict(distinct.to_physical(), days.dt.truncate(period), return_dtype=pl.Date)
 
 
 def resolve_keys(specs: tuple[str, ...], columns: SourceColumns, time_zone: str | None) -> list[Key]:
+    """Find the columns that `--by` names, as in "region" or "signup:month". A repeated one counts once."""
     keys: dict[str, Key] = {}
     for spec in columns.split(specs, "--by"):
-        period = None
-        match = re.fullmatch(f"(.+):({'|'.join(_PERIODS)})", spec.strip(), re.IGNORECASE)
-        if match and not columns.find(spec, "--by"):
-            spec, period = match[1], match[2].lower()
-        name = columns.require(spec, "--by")
-        dtype = columns.schema[name]
-        if not is_plain(dtype):
-            raise FastliftError(f"{quoted(name)} holds {dtype} values. Give --by a column of plain values")
-        if period and not (is_text(dtype) or dtype.is_integer() or dtype in (pl.Date, pl.Datetime)):
-            raise FastliftError(f"{quoted(name)} holds {dtype} values, not dates. Remove :{period} from --by")
-        key = Key(name, dtype, period, columns.source.untyped and dtype == pl.String, time_zone)
+        key = _resolve_key(spec, columns, time_zone)
         keys[key.spec] = key
     return list(keys.values())
+
+
+def _resolve_key(spec: str, columns: SourceColumns, time_zone: str | None) -> Key:
+    typed_name = spec
+    period = None
+    match = re.fullmatch(_NAME_AND_PERIOD, spec.strip(), re.IGNORECASE)
+    if match and not columns.find(spec, "--by"):
+        typed_name = match["name"]
+        period = match["period"].lower()
+
+    name = columns.require(typed_name, "--by")
+    dtype = columns.schema[name]
+    if not is_plain(dtype):
+        raise FastliftError(f"{quoted(name)} holds {dtype} values. Give --by a column of plain values")
+    may_hold_dates = is_text(dtype) or dtype.is_integer() or dtype in (pl.Date, pl.Datetime)
+    if period and not may_hold_dates:
+        raise FastliftError(f"{quoted(name)} holds {dtype} values, not dates. Remove :{period} from --by")
+    untyped = columns.source.untyped and dtype == pl.String
+    return Key(name, dtype, period, untyped, time_zone)

@@ -22,7 +22,8 @@ def test_outcomes(tmp_path, id_type):
 
 
 def test_outcomes_that_list_only_events():
-    scores, events = ROWS.drop("label"), ROWS.filter(label=1).select("id")
+    scores = ROWS.drop("label")
+    events = ROWS.filter(label=1).select("id")
     assert_same_numbers(fastlift.run(scores, outcomes=events, id="id", unmatched="negative", by="region"))
     with pytest.raises(FastliftError, match="--unmatched negative"):
         fastlift.run(scores, outcomes=events, id="id")

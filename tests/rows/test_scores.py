@@ -14,14 +14,21 @@ WORDS = pl.col("label").replace_strict({1: "churn", 0: "stay"})
 
 
 def spark_vector(place, score):
+    """Odd rows are dense, and even rows are sparse."""
     if place % 2:
         return {"type": 1, "size": None, "indices": None, "values": [1 - score, score]}
-    listed = {index: value for index, value in enumerate([1 - score, score]) if value}
+    listed = {position: element for position, element in enumerate([1 - score, score]) if element}
     return {"type": 0, "size": 2, "indices": list(listed), "values": list(listed.values())}
 
 
 def by_label(place, score):
-    return [{"label": "churn", "prob": score}, {"label": "stay", "prob": 1 - score}][:: 1 if place % 2 else -1]
+    churn = {"label": "churn", "prob": score}
+    stay = {"label": "stay", "prob": 1 - score}
+    return [churn, stay] if place % 2 else [stay, churn]
+
+
+SPARK_VECTORS = [spark_vector(place, score) for place, score in enumerate(SCORES)]
+LISTS_BY_LABEL = [by_label(place, score) for place, score in enumerate(SCORES)]
 
 
 def assert_same_numbers(result):
@@ -31,13 +38,13 @@ def assert_same_numbers(result):
 @pytest.mark.parametrize(
     ("values", "score"),
     [
-        ([spark_vector(*item) for item in enumerate(SCORES)], None),
-        ([spark_vector(*item) for item in enumerate(SCORES)], "probability[1]"),
+        (SPARK_VECTORS, None),
+        (SPARK_VECTORS, "probability[1]"),
         ([[1 - score, score] for score in SCORES], None),
         ([[0.0, 0.0, score] for score in SCORES], "probability[2]"),
         (np.array([[1 - score, score] for score in SCORES]), None),
         ([{"a": {"b": score}} for score in SCORES], "probability.a.b"),
-        ([by_label(*item) for item in enumerate(SCORES)], "probability[churn]"),
+        (LISTS_BY_LABEL, "probability[churn]"),
         (ROWS["score"].cast(pl.Decimal(5, 2)), None),
     ],
     ids=range(8),
@@ -48,7 +55,7 @@ def test_scores_inside_other_values(tmp_path, values, score):
 
 
 def test_a_list_by_label_follows_the_positive_class():
-    rows = ROWS.with_columns(WORDS, score=pl.Series([by_label(*item) for item in enumerate(SCORES)]))
+    rows = ROWS.with_columns(WORDS, score=pl.Series(LISTS_BY_LABEL))
     assert_same_numbers(fastlift.run(rows, positive="churn", by="region"))
     with pytest.raises(FastliftError, match="Pick one"):
         fastlift.run(rows, score="score[1]", positive="churn")
