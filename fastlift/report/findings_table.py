@@ -1,33 +1,21 @@
 """`Result.findings` and `Trend.findings`: a row per verdict, with its sentences."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 
+from fastlift.arrays import Array
 from fastlift.findings.best_model import best_model
-from fastlift.findings.bin_order import BinOrder, bin_order
-from fastlift.findings.calibration import calibration
-from fastlift.findings.capture import capture
-from fastlift.findings.effect import effect
+from fastlift.findings.bin_order import bin_order
 from fastlift.findings.finding import Finding, Verdict
-from fastlift.findings.profit import profit
 from fastlift.findings.segment_ranking import segment_ranking
 from fastlift.findings.segment_rate import segment_rate
 from fastlift.findings.standing_out import SegmentFindings
-from fastlift.findings.targeting import targeting
 from fastlift.findings.timeline import Timeline
 from fastlift.findings.trend import change
 from fastlift.observations import ScoreName
 from fastlift.report.document import Room
-from fastlift.report.notes import note_on
-from fastlift.report.sentences import say
-from fastlift.report.story import segments as segment_words
-from fastlift.report.story.best_model import best_model_sentences
-from fastlift.report.story.calibration import calibration_sentence
-from fastlift.report.story.campaign import NOT_RANDOMIZED, effect_sentence, targeting_sentence
-from fastlift.report.story.capture import capture_sentence
-from fastlift.report.story.profit import profit_paragraphs
+from fastlift.report.story.pooled import calibration_findings, ranking_findings, statement
+from fastlift.report.story.segments import MOST_NAMED, no_outlier_sentence, outlier_sentence
 from fastlift.report.story.trend import change_sentence
 from fastlift.report.view import View
 from fastlift.tables.run import Run
@@ -48,79 +36,74 @@ SCHEMA = pl.Schema(
 
 
 def findings_of_run(run: Run) -> pl.DataFrame:
-    """The pooled rows' findings, then the segments'."""
-    view = View(run, Room(bins=0, segments=0))  # the room limits only tables and charts
+    """Tabulate the findings on a run's pooled rows, and then those on its segments."""
+    view = View(run, Room(bins=0, segments=0))  # these limit only a report's tables and charts
     if not view.has_outcomes:
         return pl.DataFrame(schema=SCHEMA)
-    rows = [_row(finding, view.record.series[finding.series].full_name, text) for finding, text in _pooled(view)]
-    frames = [pl.DataFrame(rows, schema=SCHEMA, orient="row")]
-    names = pl.Series([view.run.segment_name(keys) for keys in view.run.segments.rows()], dtype=pl.String)
-    of_segments = [*(segment_ranking(view, series) for series in view.series), segment_rate(view)]
-    frames += [_segment_rows(view, findings, names) for findings in of_segments if findings]
-    return pl.concat(frames)
+
+    pooled_rows = []
+    for finding in _pooled_findings(view):
+        score = run.record.series[finding.series].full_name
+        pooled_rows.append(_row(finding, score, " ".join(statement(view, finding))))
+
+    segment_names = pl.Series([run.segment_name(keys) for keys in run.segments.rows()], dtype=pl.String)
+    segment_frames = [_segment_frame(view, findings, segment_names) for findings in _segment_findings(view)]
+    return pl.concat([pl.DataFrame(pooled_rows, schema=SCHEMA), *segment_frames])
 
 
 def findings_of_trend(timeline: Timeline) -> pl.DataFrame:
-    changes = [change(timeline, series) for series in range(len(timeline.series))]
-    rows = [_row(moved, timeline.score_name(moved.series), change_sentence(timeline, moved)) for moved in changes]
-    return pl.DataFrame(rows, schema=SCHEMA, orient="row")
+    """Tabulate, for each series, whether its headline figure moved over the days."""
+    rows = []
+    for series_index in range(len(timeline.series)):
+        finding = change(timeline, series_index)
+        rows.append(_row(finding, timeline.score_name(series_index), change_sentence(timeline, finding)))
+    return pl.DataFrame(rows, schema=SCHEMA)
 
 
-def _row(finding: Finding, score: ScoreName, text: str) -> tuple[object, ...]:
-    class_name = None if finding.is_of_every_class else score.class_name
-    return finding.kind, score.model, class_name, None, finding.verdict.value, *finding.estimate, text
+def _pooled_findings(view: View) -> list[Finding]:
+    findings = [
+        best_model(view),
+        *ranking_findings(view, view.series),
+        *calibration_findings(view, view.series),
+        *(bin_order(view.run, series_index) for series_index in view.series),
+    ]
+    return [finding for finding in findings if finding]
 
 
-def _pooled(view: View) -> Iterator[tuple[Finding, str]]:
-    if not view.looks_randomized:
-        withheld = (best_model(view), profit(view), effect(view), targeting(view))
-        yield from ((finding, say(NOT_RANDOMIZED)) for finding in withheld if finding)
-        return
-    if best := best_model(view):
-        yield best, " ".join(best_model_sentences(view, best))
-    if earned := profit(view):
-        yield earned, " ".join(profit_paragraphs(view, earned))
-    for series in view.series:
-        if captured := capture(view, series):
-            yield captured, capture_sentence(view, captured)
-    if caused := effect(view):
-        yield caused, effect_sentence(view, caused)
-    if targeted := targeting(view):
-        yield targeted, targeting_sentence(view, targeted)
-    for series in view.series:
-        if calibrated := calibration(view, series):
-            yield calibrated, calibration_sentence(view, calibrated)
-    for series in view.series:
-        if order := bin_order(view.run, series):
-            yield order, _bin_order_sentence(view, order)
+def _segment_findings(view: View) -> list[SegmentFindings]:
+    rankings = [segment_ranking(view, series_index) for series_index in view.series]
+    return [findings for findings in (*rankings, segment_rate(view)) if findings]
 
 
-def _bin_order_sentence(view: View, order: BinOrder) -> str:
-    if order.out_of_order:
-        return note_on(order.out_of_order, view.vocabulary).plain(view.options.names)
-    if order.verdict == Verdict.UNCLEAR:
-        return say("No bin has a clearly higher rate than an earlier one.")
-    return say("The order of the bins was not judged.")
+def _row(finding: Finding, score: ScoreName, text: str) -> dict[str, object]:
+    return {
+        "kind": finding.kind,
+        "model": score.model,
+        "class": None if finding.is_of_every_class else score.class_name,
+        "segment": None,
+        "verdict": finding.verdict.value,
+        "estimate": finding.estimate.value,
+        "low": finding.estimate.low,
+        "high": finding.estimate.high,
+        "text": text,
+    }
 
 
-def _segment_rows(view: View, findings: SegmentFindings, names: pl.Series) -> pl.DataFrame:
+def _segment_frame(view: View, findings: SegmentFindings, segment_names: pl.Series) -> pl.DataFrame:
+    """Tabulate one kind of verdict on one series, with a row per segment."""
     verdicts = np.empty(view.segment_count, dtype=object)
     texts = np.empty(view.segment_count, dtype=object)
     for verdict in Verdict:
         segments = findings.standing.segments_with(verdict)
-        verdicts[segments] = verdict.value
-        if of_no_side := segment_words.NO_SIDE.get((findings.kind, verdict)):
-            texts[segments] = say(of_no_side)
-        elif len(segments):
-            texts[segments] = segment_words.outlier_sentence(view, findings, verdict, segments)
-            for segment in segments[segment_words.MOST_NAMED :]:  # which that sentence only counts
-                texts[segment] = segment_words.outlier_sentence(view, findings, verdict, np.array([segment]))
+        if len(segments):
+            verdicts[segments] = verdict.value
+            texts[segments] = _segment_texts(view, findings, verdict, segments)
     series = view.record.series[findings.series]
     columns = {
         "kind": findings.kind,
         "model": series.name,
         "class": series.class_name,
-        "segment": names,
+        "segment": segment_names,
         "verdict": verdicts.tolist(),
         "estimate": findings.estimate,
         "low": findings.low,
@@ -128,3 +111,16 @@ def _segment_rows(view: View, findings: SegmentFindings, names: pl.Series) -> pl
         "text": texts.tolist(),
     }
     return pl.DataFrame(columns, schema=SCHEMA, nan_to_null=True)
+
+
+def _segment_texts(view: View, findings: SegmentFindings, verdict: Verdict, segments: Array) -> Array:
+    """Return a sentence for each of the segments that have one verdict, in their order."""
+    texts = np.empty(len(segments), dtype=object)
+    if verdict in (Verdict.UNCLEAR, Verdict.NOT_JUDGED):
+        texts[:] = no_outlier_sentence(findings, verdict)
+        return texts
+    # The report's sentence names the first few and only counts the rest, so those each get one of their own.
+    texts[:MOST_NAMED] = outlier_sentence(view, findings, verdict, segments)
+    for position in range(MOST_NAMED, len(segments)):
+        texts[position] = outlier_sentence(view, findings, verdict, segments[position : position + 1])
+    return texts

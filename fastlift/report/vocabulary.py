@@ -5,11 +5,13 @@ from fastlift.report.sentences import template
 
 
 class Vocabulary:
+    """The templates for a run with a label. Each subclass replaces those that do not suit its kind of outcome."""
+
     # Headings, tables and charts.
     title = template("Gains and lift")
     series_table = template("Models")
     series_header = template("Model")
-    series_header_of_models = template("Model")
+    series_header_of_models = template("Model")  # if there are several models
     series_footnote = template("Gain and lift are of $cut. The columns after the interval are of the whole ranking.")
     segments_shown = template("Showing $shown of $count segments: the largest, and those of lowest lift.")
     segments_legend = template("Bars: 95% intervals. Solid line: $pooled. Dashed: a random pick.")
@@ -37,10 +39,12 @@ class Vocabulary:
     )
     few_positives_in_segments = template("Too few $positives to judge (under $least) in $segments.")
     inverted = template("$name looks inverted: $positives gather at the bottom of the ranking.")
-    after_inverted: str | None = template("Otherwise check which class is the event.")
+    after_inverted: str | None = template("Otherwise check which class is the event.")  # ends its advice
 
 
 class _OfClasses(Vocabulary):
+    """With `--classes`, a series is one class of a model."""
+
     series_table = template("Classes")
     series_header = template("Class")
     series_header_of_models = template("Model / class")
@@ -51,6 +55,8 @@ class _OfClasses(Vocabulary):
 
 
 class _OfTarget(Vocabulary):
+    """With `--target`, the outcome is a quantity, so there are no positives to count."""
+
     thin_legend = template("Grey: rests on a few rows, too few to judge.")
     thin_caution = template("rests on a few rows")
     response_heading = template("Target")
@@ -73,6 +79,8 @@ class _OfTarget(Vocabulary):
 
 
 class _OfCampaign(Vocabulary):
+    """With `--treatment`, rows are treated, and a ranking is judged by uplift."""
+
     title = template("Uplift")
     series_footnote = template("Uplift is of $cut. The columns after the interval are of the whole ranking.")
     segments_shown = template("Showing $shown of $count segments: the largest, and those of lowest uplift.")
@@ -85,7 +93,7 @@ class _OfCampaign(Vocabulary):
 
 
 class _OfCampaignWithTarget(_OfTarget, _OfCampaign):
-    """Where both have words of their own, the target's are used."""
+    """A campaign with `--target` has the words of both. Where both replace a template, the target's is used."""
 
 
 # By the outcome's name, and the role of its response.
@@ -99,4 +107,5 @@ _VOCABULARIES = {
 
 
 def vocabulary_of(outcome: Outcome) -> Vocabulary:
+    """Return the templates that suit a kind of outcome."""
     return _VOCABULARIES[outcome.name, outcome.response.role]

@@ -15,6 +15,8 @@ from fastlift.text import percent, printable, quantity, quoted
 
 
 class FigureName(NamedTuple):
+    """The templates of a figure's name: inside a sentence, and as a heading."""
+
     in_sentence: str
     heading: str
 
@@ -33,26 +35,36 @@ FIGURES = {
 
 @dataclass(frozen=True)
 class Words:
+    """The nouns of one run, which follow its `--names`, weights and exposure, and the way its rates are written."""
+
     items: str  # the rows themselves
     rows: str  # what is counted, which may be their weight
     rows_in_header: str
     positives: str
     size: str  # what depth is a share of
-    rate_format: Format
+    rate_format: Format  # "share" for a label, and "rate" for the mean of a target
     vocabulary: Vocabulary
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        options, response = record.options, record.outcome.response
+        """Choose the words from a run's options and outcome."""
+        options = record.options
+        response = record.outcome.response
         items = say("rows")
         positives = say("positives") if response.is_yes_or_no else quoted(response.column)
         if options.names:
             items, positives = options.names
-        rows = rows_in_header = items
-        if options.is_weighted and options.names:
-            rows = rows_in_header = say("weighted $items", items=items)
-        elif options.is_weighted:
-            rows, rows_in_header = say("units of weight"), say("weight")
+
+        if not options.is_weighted:
+            rows = items
+            rows_in_header = items
+        elif options.names:
+            rows = say("weighted $items", items=items)
+            rows_in_header = rows
+        else:
+            rows = say("units of weight")
+            rows_in_header = say("weight")
+
         return cls(
             items=items,
             rows=rows,
@@ -65,23 +77,35 @@ class Words:
 
     @property
     def pooled(self) -> str:
+        """The name of the group that holds all rows."""
         return say("All $items", items=self.items)
 
     def count(self, rows: float) -> str:
+        """Write a number of rows with its noun, as in "1,200 rows"."""
         return say("$count $rows", count=quantity(rows), rows=self.rows)
 
     def rate(self, value: float | None) -> str:
+        """Write a label's rate as a percentage, and a target's as a plain number."""
         return significant(value) if self.rate_format == "rate" else percent(value)
 
     def fine_rate(self, value: float) -> str:
-        return significant(value) if self.rate_format == "rate" else f"{significant(100 * value)}%"
+        """Write a rate with three significant digits, even as a percentage."""
+        if self.rate_format == "rate":
+            return significant(value)
+        return f"{significant(100 * value)}%"
 
     def field(self, column: str, header: str | None = None, *, is_interval: bool = False) -> Field:
-        """A column of the tables, as a report heads and formats it."""
-        known = COLUMNS[column]
-        text = Template(header or known.header).safe_substitute(rows=self.rows_in_header, positives=self.positives)
-        return Field(capitalised(text), self.rate_format if known.format == "rate" else known.format, is_interval)
+        """Return the header and format of a column of the saved tables.
+
+        `header` replaces the column's usual one, and may also hold `$rows` and `$positives`.
+        """
+        declared = COLUMNS[column]
+        header_template = Template(header or declared.header)
+        text = header_template.safe_substitute(rows=self.rows_in_header, positives=self.positives)
+        number_format = self.rate_format if declared.format == "rate" else declared.format
+        return Field(capitalised(text), number_format, is_interval)
 
 
 def capitalised(text: str) -> str:
+    """Make text fit for a heading: with a capital first, the other letters as they are, and no control characters."""
     return printable(text[:1].upper() + text[1:])

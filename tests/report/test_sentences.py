@@ -57,7 +57,14 @@ def test_every_placeholder_is_given_a_value():
 
 
 def test_all_prose_of_findings_and_notes_is_in_templates():
-    for name, tree in trees("report/story/*.py", "report/notes.py", "report/vocabulary.py", "report/findings_table.py"):
+    others = (
+        "report/notes/*.py",
+        "report/tables/*.py",
+        "report/building.py",
+        "report/vocabulary.py",
+        "report/findings_table.py",
+    )
+    for name, tree in trees("report/story/*.py", *others):
         marked = {text for call in calls_in(tree) for text in templates_of(call)}
         errors = {node for raised in ast.walk(tree) if isinstance(raised, ast.Raise) for node in ast.walk(raised)}
         assert [node.value for node in prose_in(tree) - marked - errors] == [], name

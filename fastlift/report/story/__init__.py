@@ -1,1 +1,4 @@
-"""The sentences for each finding, in a module of the same name. They decide nothing."""
+"""The sentences for the findings, in a module per subject. They decide nothing.
+
+Start at `answer.py`, which chooses and orders the paragraphs that open a report.
+"""

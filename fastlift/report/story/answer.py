@@ -1,68 +1,78 @@
 """The paragraphs that open a report: the answer to its reader's question, then what supports it."""
 
 from fastlift.findings.best_model import best_model
-from fastlift.findings.calibration import calibration
-from fastlift.findings.capture import capture
+from fastlift.findings.capture import Capture, capture
 from fastlift.findings.class_means import class_means
-from fastlift.findings.effect import effect
-from fastlift.findings.finding import Verdict
-from fastlift.findings.profit import profit
-from fastlift.findings.targeting import targeting
+from fastlift.findings.effect import Effect
+from fastlift.findings.finding import Finding, Verdict
+from fastlift.findings.targeting import Targeting
 from fastlift.report.sentences import after_lead_in, say
-from fastlift.report.story.best_model import best_model_sentences
-from fastlift.report.story.calibration import calibration_sentence
-from fastlift.report.story.campaign import NOT_RANDOMIZED, effect_sentence, targeting_sentence, uplift_sentence
-from fastlift.report.story.capture import capture_details, capture_sentence
+from fastlift.report.story.campaign import NOT_RANDOMIZED, uplift_sentence
+from fastlift.report.story.capture import capture_details
 from fastlift.report.story.check import check_headline, other_failures, unjudged_sentences
 from fastlift.report.story.class_means import class_paragraphs
-from fastlift.report.story.profit import profit_paragraphs
+from fastlift.report.story.pooled import calibration_findings, ranking_findings, statement
 from fastlift.report.view import MOST_SERIES, View
 from fastlift.text import decimal, quoted
 
 
 def answer(view: View) -> list[str]:
-    """The first paragraph is the headline."""
+    """Write the paragraphs that open the report of a run or a check. The first is the headline."""
     if view.record.check:
-        return _of_check(view)
+        return _about_check(view)
     if not view.looks_randomized:
         return [say(NOT_RANDOMIZED)]
-    first, *rest = _of_leading_model(view)
-    if best := best_model(view):
-        first = say("With $model, $sentence", model=quoted(view.models[0]), sentence=after_lead_in(first))
-        return [*best_model_sentences(view, best), first, *rest]
-    return [first, *rest]
+    first, *rest = _about_leading_model(view)
+    best = best_model(view)
+    if best is None:
+        return [first, *rest]
+    first = say("With $model, $sentence", model=quoted(view.models[0]), sentence=after_lead_in(first))
+    return [*statement(view, best), first, *rest]
 
 
-def _of_check(view: View) -> list[str]:
+def _about_check(view: View) -> list[str]:
     paragraphs = [check_headline(view), *other_failures(view), *unjudged_sentences(view)]
-    today = capture(view, view.lead) if len(view.series) == 1 else None
+    if view.has_several_series:
+        return paragraphs
+    today = capture(view, view.lead)
     if today and today.verdict != Verdict.NOT_JUDGED:
-        paragraphs.append(say("Today, $sentence", sentence=after_lead_in(capture_sentence(view, today))))
+        (sentence,) = statement(view, today)
+        paragraphs.append(say("Today, $sentence", sentence=after_lead_in(sentence)))
     return paragraphs
 
 
-def _of_leading_model(view: View) -> list[str]:
-    calibrations = (calibration(view, series) for series in view.series[:MOST_SERIES])
-    of_calibration = [calibration_sentence(view, finding) for finding in calibrations if finding]
-    if means := class_means(view):
-        return [*class_paragraphs(means), *of_calibration]
+def _about_leading_model(view: View) -> list[str]:
+    about_calibration: list[str] = []
+    for finding in calibration_findings(view, view.series[:MOST_SERIES]):
+        about_calibration += statement(view, finding)
+    means = class_means(view)
+    if means:
+        return class_paragraphs(means) + about_calibration
 
     paragraphs: list[str] = []
     details: list[str] = []
-    if earned := profit(view):
-        paragraphs += profit_paragraphs(view, earned)
-    if captured := capture(view, view.lead):
-        paragraphs.append(capture_sentence(view, captured))
-        details += capture_details(view, captured)
-    if caused := effect(view):
-        paragraphs.append(effect_sentence(view, caused))
-        if caused.verdict != Verdict.NOT_JUDGED:
-            details.append(uplift_sentence(view, caused))
-    if (targeted := targeting(view)) and targeted.verdict != Verdict.NOT_JUDGED:
-        details.append(targeting_sentence(view, targeted))
+    for finding in ranking_findings(view, [view.lead]):
+        if not isinstance(finding, Targeting):  # which is told only as a detail
+            paragraphs += statement(view, finding)
+        details += _details(view, finding)
     # The first detail explains the sentence before it, so nothing may come between them.
-    paragraphs += [*details[:1], *of_calibration, *details[1:]]
-    if "psi" in (summary := view.summary()):
+    paragraphs += [*details[:1], *about_calibration, *details[1:]]
+
+    summary = view.summary()
+    if "psi" in summary:
         psi = decimal(summary["psi"], 3)
         paragraphs.append(say("PSI, the shift of the scores from the baseline, is $psi. Above 0.25 is large.", psi=psi))
     return paragraphs
+
+
+def _details(view: View, finding: Finding) -> list[str]:
+    """Write the paragraphs that a finding adds in support of the answer."""
+    is_judged = finding.verdict != Verdict.NOT_JUDGED
+    match finding:
+        case Capture():
+            return list(capture_details(view, finding))
+        case Effect() if is_judged:
+            return [uplift_sentence(view, finding)]
+        case Targeting() if is_judged:
+            return statement(view, finding)
+    return []

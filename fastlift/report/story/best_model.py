@@ -1,6 +1,7 @@
 """Which model leads, whether that is more than noise, and what qualifies it."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from fastlift.findings.best_model import BestModel
 from fastlift.findings.finding import Verdict
@@ -11,36 +12,46 @@ from fastlift.report.view import View
 from fastlift.report.words import FIGURES
 from fastlift.text import quoted
 
-# By what stands in the leader's way: its sentence if it is ahead, and if it is level.
-_NO_WINNER: dict[tuple[str, ...], tuple[str, str]] = {
-    ("close",): (
-        template("No clear winner: $leader leads by $criterion, but cannot be told apart from $close."),
-        template("No clear winner: by $criterion, $leader cannot be told apart from $close."),
+
+class _NoWinner(NamedTuple):
+    """The headline's templates: if the leader is ahead of the runner-up, and if the two are level."""
+
+    if_ahead: str
+    if_level: str
+
+
+# By what keeps the leader from being the clear winner.
+_NO_WINNER: dict[tuple[str, ...], _NoWinner] = {
+    ("close",): _NoWinner(
+        if_ahead=template("No clear winner: $leader leads by $criterion, but cannot be told apart from $close."),
+        if_level=template("No clear winner: by $criterion, $leader cannot be told apart from $close."),
     ),
-    ("close_in_a_class",): (
-        template("No clear winner: $leader leads by $criterion, but is not clearly better in every class than $close."),
-        template("No clear winner: by $criterion, $leader is not clearly better in every class than $close."),
+    ("close_in_a_class",): _NoWinner(
+        if_ahead=template(
+            "No clear winner: $leader leads by $criterion, but is not clearly better in every class than $close."
+        ),
+        if_level=template("No clear winner: by $criterion, $leader is not clearly better in every class than $close."),
     ),
-    ("untested",): (
-        template("No clear winner: $leader leads by $criterion, but was not tested against $untested."),
-        template("No clear winner: by $criterion, $leader was not tested against $untested."),
+    ("untested",): _NoWinner(
+        if_ahead=template("No clear winner: $leader leads by $criterion, but was not tested against $untested."),
+        if_level=template("No clear winner: by $criterion, $leader was not tested against $untested."),
     ),
-    ("close", "untested"): (
-        template(
+    ("close", "untested"): _NoWinner(
+        if_ahead=template(
             "No clear winner: $leader leads by $criterion, but cannot be told apart from $close "
             "and was not tested against $untested."
         ),
-        template(
+        if_level=template(
             "No clear winner: by $criterion, $leader cannot be told apart from $close "
             "and was not tested against $untested."
         ),
     ),
-    ("close_in_a_class", "untested"): (
-        template(
+    ("close_in_a_class", "untested"): _NoWinner(
+        if_ahead=template(
             "No clear winner: $leader leads by $criterion, but is not clearly better in every class than $close "
             "and was not tested against $untested."
         ),
-        template(
+        if_level=template(
             "No clear winner: by $criterion, $leader is not clearly better in every class than $close "
             "and was not tested against $untested."
         ),
@@ -49,9 +60,9 @@ _NO_WINNER: dict[tuple[str, ...], tuple[str, str]] = {
 
 
 def best_model_sentences(view: View, best: BestModel) -> Iterator[str]:
-    """The headline first."""
+    """Say which model leads and whether it wins, and then all that qualifies that."""
     yield say(
-        _headline(view, best),
+        _headline_template(view, best),
         leader=quoted(view.record.series[best.series].name),
         criterion=_criterion(view, best.figure),
         close=_names(best.close),
@@ -83,7 +94,7 @@ def best_model_sentences(view: View, best: BestModel) -> Iterator[str]:
         )
 
 
-def _headline(view: View, best: BestModel) -> str:
+def _headline_template(view: View, best: BestModel) -> str:
     if best.verdict == Verdict.NOT_JUDGED:
         return template("The models cannot be compared by $criterion.")
     if best.verdict == Verdict.HIGHER:
@@ -93,13 +104,16 @@ def _headline(view: View, best: BestModel) -> str:
         obstacles.append("close" if view.outcome.series_per_model == 1 else "close_in_a_class")
     if best.untested:
         obstacles.append("untested")
-    if_ahead, if_level = _NO_WINNER[tuple(obstacles)]
-    return if_level if best.is_level else if_ahead
+    headlines = _NO_WINNER[tuple(obstacles)]
+    return headlines.if_level if best.is_level else headlines.if_ahead
 
 
 def _criterion(view: View, figure: str) -> str:
+    """Name the figure that the models were tested on, with the cut if it is not of the whole ranking."""
     name = say(FIGURES[figure].in_sentence)
-    return say("$figure in $cut", figure=name, cut=view.cut_name) if figure == view.outcome.headline.name else name
+    if figure == view.outcome.headline.name:
+        return say("$figure in $cut", figure=name, cut=view.cut_name)
+    return name
 
 
 def _names(models: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from fastlift.text import decimal
 
 
 def calibration_sentence(view: View, calibration: Calibration) -> str:
+    """Set a series' predicted rate against the observed one, and say whether the gap is more than noise."""
     return say(
         _template(calibration),
         score=view.subject(calibration.series),

@@ -27,6 +27,7 @@ _TARGETING = {
 
 
 def effect_sentence(view: View, effect: Effect) -> str:
+    """Say how much more or less happens because the top of the ranking is treated."""
     share = effect.share_of_everyone
     return say(
         _effect_template(view, effect),
@@ -56,21 +57,23 @@ def _effect_template(view: View, effect: Effect) -> str:
 
 
 def uplift_sentence(view: View, effect: Effect) -> str:
-    rate = view.words.rate
+    """Give the uplift at the headline cut, beside that of treating everyone."""
+    show_rate = view.words.rate
     of_everyone = Estimate.of(view.summary(effect.series), "uplift")
     return say(
         "Uplift, the treated $items' rate less the control's, is $uplift in the top $depth (95% interval $interval), "
         "against $everyone for everyone ($everyone_interval).",
         items=view.words.items,
-        uplift=rate(effect.estimate.value),
+        uplift=show_rate(effect.estimate.value),
         depth=depth(effect.depth),
-        interval=interval(effect.estimate, rate),
-        everyone=rate(of_everyone.value),
-        everyone_interval=interval(of_everyone, rate),
+        interval=interval(effect.estimate, show_rate),
+        everyone=show_rate(of_everyone.value),
+        everyone_interval=interval(of_everyone, show_rate),
     )
 
 
 def targeting_sentence(view: View, targeting: Targeting) -> str:
+    """Say whether the ranking beats a random one, by its Qini area."""
     return say(
         _TARGETING[targeting.verdict],
         positives=view.words.positives,

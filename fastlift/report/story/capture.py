@@ -10,26 +10,27 @@ from fastlift.report.sentences import say, template
 from fastlift.report.view import View
 from fastlift.text import percent, quoted
 
-# By how the cut is given, and whether it is near random.
+# By how the cut is given.
 _CAPTURES = {
-    ("depth", False): template("The top $depth holds $gain of $positives, $lift random."),
-    ("depth", True): template(
-        "The top $depth holds $gain of $positives, $lift random: no clear gain on a random pick."
-    ),
-    ("exposure", False): template("The top $depth of exposure holds $gain of $positives, $lift random."),
-    ("exposure", True): template(
+    "depth": template("The top $depth holds $gain of $positives, $lift random."),
+    "exposure": template("The top $depth of exposure holds $gain of $positives, $lift random."),
+    "cutoff": template("The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random."),
+}
+_CAPTURES_NEAR_RANDOM = {
+    "depth": template("The top $depth holds $gain of $positives, $lift random: no clear gain on a random pick."),
+    "exposure": template(
         "The top $depth of exposure holds $gain of $positives, $lift random: no clear gain on a random pick."
     ),
-    ("cutoff", False): template("The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random."),
-    ("cutoff", True): template(
+    "cutoff": template(
         "The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random: "
         "no clear gain on a random pick."
     ),
 }
-_fine = SHOW["fine"]
+_three_places = SHOW["fine"]
 
 
 def capture_sentence(view: View, capture: Capture) -> str:
+    """Say what share of the positives the headline cut holds, and how many times a random pick's that is."""
     if capture.estimate.value is None:
         return say("No share of $positives can be given at this cut.", positives=view.words.positives)
     if view.record.check and capture.verdict == Verdict.NOT_JUDGED:
@@ -39,8 +40,9 @@ def capture_sentence(view: View, capture: Capture) -> str:
     if capture.cutoff is not None:
         given_as = "cutoff"
         rule = view.rule(capture.series, capture.cutoff)
+    templates = _CAPTURES_NEAR_RANDOM if capture.is_near_random else _CAPTURES
     return say(
-        _CAPTURES[given_as, capture.is_near_random],
+        templates[given_as],
         rule=rule,
         depth=depth(capture.depth),
         size=view.words.size,
@@ -51,12 +53,13 @@ def capture_sentence(view: View, capture: Capture) -> str:
 
 
 def capture_details(view: View, capture: Capture) -> Iterator[str]:
-    """A paragraph each."""
+    """Yield a paragraph for each supporting figure that the run has: lift, amount, Gini, AUC and KS."""
     if capture.estimate.value is None:
         return
     summary = view.summary(capture.series)
-    yield " ".join(_lift(view, capture, summary))
-    if (amount_gain := view.headline_cut(capture.series).get("cum_amount_gain")) is not None:
+    yield " ".join(_lift_sentences(view, capture, summary))
+    amount_gain = view.headline_cut(capture.series).get("cum_amount_gain")
+    if amount_gain is not None:
         yield say(
             "The same $items hold $share of the $amount of all $positives.",
             items=view.words.items,
@@ -65,14 +68,14 @@ def capture_details(view: View, capture: Capture) -> Iterator[str]:
             positives=view.words.positives,
         )
     if summary.get("lorenz_gini") is not None:
-        yield _lorenz_gini(view, summary)
+        yield _lorenz_gini_sentence(view, summary)
     if summary.get("auc") is not None:
-        yield " ".join(_auc(view, summary))
+        yield " ".join(_auc_sentences(view, summary))
     if summary.get("ks") is not None and not capture.is_inverted:
-        yield _ks(view, summary)
+        yield _ks_sentence(view, summary)
 
 
-def _lift(view: View, capture: Capture, summary: Row) -> Iterator[str]:
+def _lift_sentences(view: View, capture: Capture, summary: Row) -> Iterator[str]:
     yield say("That multiple is the lift; its 95% interval is $interval.", interval=interval(capture.estimate))
     if capture.has_peak:
         yield say(
@@ -84,7 +87,7 @@ def _lift(view: View, capture: Capture, summary: Row) -> Iterator[str]:
         )
 
 
-def _lorenz_gini(view: View, summary: Row) -> str:
+def _lorenz_gini_sentence(view: View, summary: Row) -> str:
     gini = Estimate.of(summary, "lorenz_gini")
     text = template("The Gini of the gains curve, twice its area above the diagonal, is $gini ($interval).")
     if view.outcome.has_normalised_gini:
@@ -92,26 +95,31 @@ def _lorenz_gini(view: View, summary: Row) -> str:
             "The Gini of the gains curve, twice its area above the diagonal, is $gini ($interval), "
             "or $normalised of what a perfect ranking would reach."
         )
-    return say(text, gini=_fine(gini.value), interval=interval(gini, _fine), normalised=_fine(summary["gini"]))
+    return say(
+        text,
+        gini=_three_places(gini.value),
+        interval=interval(gini, _three_places),
+        normalised=_three_places(summary["gini"]),
+    )
 
 
-def _auc(view: View, summary: Row) -> Iterator[str]:
+def _auc_sentences(view: View, summary: Row) -> Iterator[str]:
     auc = Estimate.of(summary, "auc")
     yield say(
         "AUC, the chance that one of the $positives outranks one of the others, is $auc ($interval).",
         positives=view.words.positives,
-        auc=_fine(auc.value),
-        interval=interval(auc, _fine),
+        auc=_three_places(auc.value),
+        interval=interval(auc, _three_places),
     )
     if "lorenz_gini" not in summary:  # only the Gini of the curve that is drawn goes by that name
-        yield say("Gini is $gini.", gini=_fine(summary["gini"]))
-    yield say("Average precision is $precision.", precision=_fine(summary["average_precision"]))
+        yield say("Gini is $gini.", gini=_three_places(summary["gini"]))
+    yield say("Average precision is $precision.", precision=_three_places(summary["average_precision"]))
 
 
-def _ks(view: View, summary: Row) -> str:
+def _ks_sentence(view: View, summary: Row) -> str:
     text = template("KS, the widest gap between the shares of $positives and of the others, is $ks.")
     if summary["ks"]:
         text = template(
             "KS, the widest gap between the shares of $positives and of the others, is $ks, in the top $depth."
         )
-    return say(text, positives=view.words.positives, ks=_fine(summary["ks"]), depth=depth(summary["ks_depth"]))
+    return say(text, positives=view.words.positives, ks=_three_places(summary["ks"]), depth=depth(summary["ks_depth"]))

@@ -16,58 +16,77 @@ _MOST_OTHER_FAILURES = 4
 
 
 class WordsOfTest(NamedTuple):
-    in_sentence: str
-    heading: str
-    format: Format  # of its values
-    failure: str  # a clause
+    """The templates for one of a check's tests, and the format of its numbers."""
+
+    in_sentence: str  # its name inside a sentence
+    heading: str  # its name in a table
+    format: Format
+    failure: str  # a clause that says how it failed
 
 
 TEST_WORDS = {
     "ranking": WordsOfTest(
-        template("the ranking"), template("Ranking"), "fine", template("the score turned constant or inverted")
+        in_sentence=template("the ranking"),
+        heading=template("Ranking"),
+        format="fine",
+        failure=template("the score turned constant or inverted"),
     ),
     "min_rows": WordsOfTest(
-        template("the row count"),
-        template("Row count"),
-        "whole",
-        template("there are $current scored rows, under the minimum of $limit"),
+        in_sentence=template("the row count"),
+        heading=template("Row count"),
+        format="whole",
+        failure=template("there are $current scored rows, under the minimum of $limit"),
     ),
     "missing_scores": WordsOfTest(
-        template("missing scores"),
-        template("Missing scores"),
-        "share",
-        template("the share without a score rose from $baseline to $current"),
+        in_sentence=template("missing scores"),
+        heading=template("Missing scores"),
+        format="share",
+        failure=template("the share without a score rose from $baseline to $current"),
     ),
     "vanished": WordsOfTest(
-        template("its presence"),
-        template("Presence"),
-        "whole",
-        template("there are no $items, where about $baseline were expected"),
+        in_sentence=template("its presence"),
+        heading=template("Presence"),
+        format="whole",
+        failure=template("there are no $items, where about $baseline were expected"),
     ),
-    "gini": WordsOfTest(template("Gini"), template("Gini"), "fine", template("Gini fell from $baseline to $current")),
+    "gini": WordsOfTest(
+        in_sentence=template("Gini"),
+        heading=template("Gini"),
+        format="fine",
+        failure=template("Gini fell from $baseline to $current"),
+    ),
     "ks": WordsOfTest(
-        template("KS"), template("KS"), "fine", template("the separation (KS) fell from $baseline to $current")
+        in_sentence=template("KS"),
+        heading=template("KS"),
+        format="fine",
+        failure=template("the separation (KS) fell from $baseline to $current"),
     ),
-    "lift": WordsOfTest(template("lift"), template("Lift"), "lift", template("lift fell from $baseline to $current")),
+    "lift": WordsOfTest(
+        in_sentence=template("lift"),
+        heading=template("Lift"),
+        format="lift",
+        failure=template("lift fell from $baseline to $current"),
+    ),
     "min_lift": WordsOfTest(
-        template("the lift floor"),
-        template("Lift floor"),
-        "lift",
-        template("lift is $current, under the floor of $limit"),
+        in_sentence=template("the lift floor"),
+        heading=template("Lift floor"),
+        format="lift",
+        failure=template("lift is $current, under the floor of $limit"),
     ),
     "base_rate": WordsOfTest(
-        template("the base rate"),
-        template("Base rate"),
-        "rate",
-        template("the rate of $positives moved from $baseline to $current"),
+        in_sentence=template("the base rate"),
+        heading=template("Base rate"),
+        format="rate",
+        failure=template("the rate of $positives moved from $baseline to $current"),
     ),
     "psi": WordsOfTest(
-        template("drift"),
-        template("Drift"),
-        "lift",
-        template("the scores drifted, to a PSI of $current against a limit of $limit"),
+        in_sentence=template("drift"),
+        heading=template("Drift"),
+        format="lift",
+        failure=template("the scores drifted, to a PSI of $current against a limit of $limit"),
     ),
 }
+# Why a test was not judged.
 _CAUSES = {
     "no_labels": template("there are no labels"),
     "labels_pending": template("labels are still arriving"),
@@ -76,16 +95,10 @@ _CAUSES = {
     "new_segment": template("the baseline does not have the segment"),
     "vanished": template("there are no rows today"),
 }
-# By whether a failure is of one segment, and of one model.
-_WHERE = {
-    (False, False): template("$failure"),
-    (False, True): template("for $model, $failure"),
-    (True, False): template("in $segment, $failure"),
-    (True, True): template("in $segment, for $model, $failure"),
-}
 
 
 def check_headline(view: View) -> str:
+    """Say whether a check passed. If not, give its leading failure, or what kept it from being judged."""
     concluded = conclusion(view.run)
     passes = say_counted("$count test", "$count tests", concluded.passes)
     match concluded.state:
@@ -114,11 +127,13 @@ def check_headline(view: View) -> str:
 
 
 def other_failures(view: View) -> list[str]:
-    others = causes_first(view.failures).slice(1, _MOST_OTHER_FAILURES)
+    """Write a sentence for each of the next few failures after the one in the headline."""
+    others = causes_first(view.failures).slice(offset=1, length=_MOST_OTHER_FAILURES)
     return [say("Also, $failure.", failure=_failure(view, test)) for test in others.iter_rows(named=True)]
 
 
 def unjudged_sentences(view: View) -> list[str]:
+    """Write a sentence for each cause that kept some segments from being judged."""
     sentences = []
     for unjudged in unjudged_segments(view.run):
         text = template("Not judged, because $cause: $segments.")
@@ -135,34 +150,44 @@ def unjudged_sentences(view: View) -> list[str]:
 
 
 def format_of_test(view: View, test: str) -> Format:
+    """Return the format of a test's numbers. That of a rate depends on the kind of outcome."""
     declared = TEST_WORDS[test].format
     return view.words.rate_format if declared == "rate" else declared
 
 
 def _failed_headline(view: View) -> str:
     leading = _failure(view, causes_first(view.failures).row(0, named=True))
-    if others := view.failures.height - 1:
+    other_count = view.failures.height - 1
+    if other_count:
         return say_counted(
             "Check failed: $failure. $count more test failed too.",
             "Check failed: $failure. $count more tests failed too.",
-            others,
+            other_count,
             failure=leading,
         )
     return say("Check failed: $failure.", failure=leading)
 
 
 def _failure(view: View, test: Row) -> str:
-    show = SHOW[format_of_test(view, test["test"])]
-    values = {name: show(test[name]) for name in ("baseline", "current", "limit") if test[name] is not None}
-    failure = say(TEST_WORDS[test["test"]].failure, items=view.words.items, positives=view.words.positives, **values)
+    """Write a clause that says how a test failed, and for which segment and model."""
+    failure = _how_it_failed(view, test)
+    segment = quoted(test["segment"])
+    model = quoted(view.series_name(test["series"]))
     is_of_segment = test["segment"] is not None
-    is_of_model = len(view.series) > 1 and test["test"] not in OF_ALL_MODELS
-    return say(
-        _WHERE[is_of_segment, is_of_model],
-        segment=quoted(test["segment"]),
-        model=quoted(view.series_name(test["series"])),
-        failure=failure,
-    )
+    is_of_model = view.has_several_series and test["test"] not in OF_ALL_MODELS
+    if is_of_segment and is_of_model:
+        return say("in $segment, for $model, $failure", segment=segment, model=model, failure=failure)
+    if is_of_segment:
+        return say("in $segment, $failure", segment=segment, failure=failure)
+    if is_of_model:
+        return say("for $model, $failure", model=model, failure=failure)
+    return failure
+
+
+def _how_it_failed(view: View, test: Row) -> str:
+    show = SHOW[format_of_test(view, test["test"])]
+    numbers = {column: show(test[column]) for column in ("baseline", "current", "limit") if test[column] is not None}
+    return say(TEST_WORDS[test["test"]].failure, items=view.words.items, positives=view.words.positives, **numbers)
 
 
 def _test_names(tests: Sequence[str]) -> str:

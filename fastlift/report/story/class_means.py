@@ -7,6 +7,7 @@ from fastlift.text import decimal, quoted
 
 
 def class_paragraphs(means: ClassMeans) -> list[str]:
+    """Write the mean gain and lift over the classes, the range of their lifts, and the mean Gini if there is one."""
     headline = say(
         "On average over $count classes, the top $depth by a class's own score holds $gain of that class, "
         "$lift random.",

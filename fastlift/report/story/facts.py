@@ -2,23 +2,29 @@
 
 from collections.abc import Iterator
 
-from fastlift.report.notes import other_values
+from fastlift.report.document import Fact
+from fastlift.report.notes.wording import other_values
 from fastlift.report.sentences import all_quoted, say, template, with_commas, with_or
 from fastlift.report.view import View
 from fastlift.tables.record import Classes
 from fastlift.text import printable, quantity
 
-Fact = tuple[str, str | None]  # its name, and its text if the run has it
+_MOST_NAMED_SOURCES = 3
+_MOST_NAMED_CLASSES = 20
 
 
-def facts(view: View) -> list[tuple[str, str]]:
-    return [(name, printable(text)) for name, text in _facts(view) if text]
+def facts(view: View) -> list[Fact]:
+    """List what a run evaluated, in the order in which a report shows it."""
+    return [Fact(name, printable(text)) for name, text in _names_and_texts(view) if text]
 
 
-def _facts(view: View) -> Iterator[Fact]:
-    record, options, summary = view.record, view.options, view.summary()
-    yield say("Source"), with_commas(record.sources, 3)
-    yield say("Outcomes"), with_commas(record.outcome_sources, 3)
+def _names_and_texts(view: View) -> Iterator[tuple[str, str | None]]:
+    """A text is empty or None where the run has no such thing."""
+    record = view.record
+    options = view.options
+    summary = view.summary()
+    yield say("Source"), with_commas(record.sources, _MOST_NAMED_SOURCES)
+    yield say("Outcomes"), with_commas(record.outcome_sources, _MOST_NAMED_SOURCES)
     yield say("Filter"), options.where
     if "as_of" in record.arguments:
         yield say("As of"), record.as_of
@@ -29,26 +35,33 @@ def _facts(view: View) -> Iterator[Fact]:
         yield say("Treatment"), _treatment(view)
     yield say("Rows"), _rows(view)
     if options.weight:
-        yield say("Weight"), say("$column, $total in all", column=options.weight, total=quantity(summary["rows"]))
+        yield say("Weight"), _column_with_total(options.weight, summary["rows"])
     yield say("Count"), options.count
     if options.exposure:
-        total = quantity(summary["exposure"])
-        yield say("Exposure"), say("$column, $total in all", column=options.exposure, total=total)
+        yield say("Exposure"), _column_with_total(options.exposure, summary["exposure"])
     if view.has_outcomes:
         yield say("Amount"), options.amount
     if view.has_outcomes and view.outcome.has_one_base_rate:
-        yield say("Base rate"), _base_rate(view) if "base_rate" in summary else _rates_of_arms(view)
+        rates = _base_rate(view) if "base_rate" in summary else _rates_of_arms(view)
+        yield say("Base rate"), rates
     if view.segment_count:
         yield say("Segments"), _segments(view)
     yield say("Baseline"), options.cutoffs_from
 
 
+def _column_with_total(column: str, total: float) -> str:
+    return say("$column, $total in all", column=column, total=quantity(total))
+
+
 def _scores(view: View) -> str:
-    low = {series.name for series in view.record.series if series.low}
-    return ", ".join(
-        say("$name (lowest first)", name=name) if name in low else say("$name (highest first)", name=name)
-        for name in view.models
-    )
+    low_models = {series.name for series in view.record.series if series.low}
+    scores = []
+    for model in view.models:
+        if model in low_models:
+            scores.append(say("$name (lowest first)", name=model))
+        else:
+            scores.append(say("$name (highest first)", name=model))
+    return ", ".join(scores)
 
 
 def _response(view: View) -> str:
@@ -56,7 +69,7 @@ def _response(view: View) -> str:
         view.vocabulary.response_fact,
         column=view.outcome.response.column,
         sides=_sides(view.record.label, template("positive is $values"), template("negative is $values")),
-        classes=with_commas(all_quoted(view.outcome.classes), 20),
+        classes=with_commas(all_quoted(view.outcome.classes), _MOST_NAMED_CLASSES),
     )
 
 
@@ -65,12 +78,14 @@ def _treatment(view: View) -> str:
     return say("$column; $sides", column=view.outcome.sides.column, sides=sides)
 
 
-def _sides(classes: Classes, of_wanted: str, of_others: str) -> str:
+def _sides(classes: Classes, wanted_template: str, others_template: str) -> str:
+    """Say which of a column's values were taken for each of its two sides."""
     clauses = []
     if classes.wanted:
-        clauses.append(say(of_wanted, values=with_or(all_quoted(classes.wanted))))
-    if others := other_values(classes.others, classes.rare_others):
-        clauses.append(say(of_others, values=others))
+        clauses.append(say(wanted_template, values=with_or(all_quoted(classes.wanted))))
+    others = other_values(classes.others, classes.rare_others)
+    if others:
+        clauses.append(say(others_template, values=others))
     return "; ".join(clauses)
 
 
@@ -83,7 +98,8 @@ def _rows(view: View) -> str:
 
 
 def _base_rate(view: View) -> str:
-    summary, words = view.summary(), view.words
+    summary = view.summary()
+    words = view.words
     assert view.outcome.captured
     size = words.count(summary["rows"])
     if view.options.exposure:

@@ -8,6 +8,7 @@ from fastlift.text import quantity, quoted
 
 
 def profit_paragraphs(view: View, profit: Profit) -> list[str]:
+    """Write two paragraphs: the cut to act on, and the rule and costs behind it."""
     cut = profit.best_cut
     if cut is None:
         decision = say("No cut-off makes a profit: acting on none of the $items is best.", items=view.words.items)
@@ -19,11 +20,11 @@ def profit_paragraphs(view: View, profit: Profit) -> list[str]:
         profit=money(cut.profit),
         rounded_profit=about(cut.profit),
     )
-    who = template("They are those with $rule.")
+    who_is_selected = template("They are those with $rule.")
     if cut.tied_but_left:
-        who = template("They are those with $rule, less $count who tie at that score.")
+        who_is_selected = template("They are those with $rule, less $count who tie at that score.")
     reasons = [
-        say(who, rule=view.rule(profit.series, cut.cutoff), count=quantity(cut.tied_but_left)),
+        say(who_is_selected, rule=view.rule(profit.series, cut.cutoff), count=quantity(cut.tied_but_left)),
         _costs(view),
         say(view.vocabulary.profit_of_all, profit=money(cut.profit_of_all)),
     ]
@@ -32,8 +33,11 @@ def profit_paragraphs(view: View, profit: Profit) -> list[str]:
 
 def _costs(view: View) -> str:
     options = view.options
+    text = view.vocabulary.costs_with_value
+    if options.value is None:
+        text = view.vocabulary.costs_without_value
     return say(
-        view.vocabulary.costs_without_value if options.value is None else view.vocabulary.costs_with_value,
+        text,
         cost=money(options.cost or 0),
         value=money(options.value),
         amount=quoted(options.amount),

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from fastlift.arrays import Array
-from fastlift.findings import segment_rate as rates
 from fastlift.findings.finding import Verdict
 from fastlift.findings.segment_ranking import segment_ranking
+from fastlift.findings.segment_rate import capped_segments, segment_rate
 from fastlift.findings.standing_out import SegmentFindings
 from fastlift.report.sentences import say, say_counted, template, with_and
 from fastlift.report.view import MOST_SERIES, View
@@ -37,37 +37,47 @@ _OF_ANY_FIGURE = {
 }
 _BY_FIGURE = {"auc": _OF_AUC, "binned_auc": _OF_AUC, "base_rate": _OF_RATE}
 
-# For a row of `Result.findings`. A report passes over such segments.
-NO_SIDE = {
-    ("segment_ranking", Verdict.UNCLEAR): template(
-        "This segment is not clearly ranked better or worse than the others."
-    ),
-    ("segment_ranking", Verdict.NOT_JUDGED): template("The ranking in this segment was not compared with the others."),
-    ("segment_rate", Verdict.UNCLEAR): template("This segment's rate is not clearly above or below the others'."),
-    ("segment_rate", Verdict.NOT_JUDGED): template("This segment's rate was not compared with the others'."),
+# By the kind of finding, and its verdict.
+_NO_OUTLIER = {
+    "segment_ranking": {
+        Verdict.UNCLEAR: template("This segment is not clearly ranked better or worse than the others."),
+        Verdict.NOT_JUDGED: template("The ranking in this segment was not compared with the others."),
+    },
+    "segment_rate": {
+        Verdict.UNCLEAR: template("This segment's rate is not clearly above or below the others'."),
+        Verdict.NOT_JUDGED: template("This segment's rate was not compared with the others'."),
+    },
 }
 
 
 def segment_paragraphs(view: View) -> Iterator[str]:
-    for series in view.series[:MOST_SERIES]:
-        if ranking := segment_ranking(view, series):
-            yield from _outliers(view, ranking) or _of_no_outlier(view, ranking)
-    if rate := rates.segment_rate(view):
-        yield from _outliers(view, rate)
-    if (capped := rates.capped_segments(view)) is not None:
-        yield " ".join(_cap(view, capped))
+    """Say which segments stand out by their ranking or their rate, and how a high rate caps their lift."""
+    for series_index in view.series[:MOST_SERIES]:
+        ranking = segment_ranking(view, series_index)
+        if ranking:
+            yield from _ranking_sentences(view, ranking)
+    rates = segment_rate(view)
+    if rates:
+        yield from _outlier_sentences(view, rates)
+    capped_count = capped_segments(view)
+    if capped_count is not None:
+        yield " ".join(_cap_sentences(view, capped_count))
 
 
 def outlier_sentence(view: View, findings: SegmentFindings, verdict: Verdict, segments: Array) -> str:
-    """That some segments lie on one side of the others."""
+    """Say that some segments lie above the others, or below them.
+
+    `segments` is a flat array of their numbers, which start at 0. The first few are named, and the rest counted.
+    """
     assert findings.figure
     show = _formatter(view, findings.figure)
-    names = [
-        say("$name ($value)", name=quoted(view.name(segment + 1)), value=show(float(findings.estimate[segment])))
-        for segment in segments[:MOST_NAMED].tolist()
-    ]
+    names = []
+    for segment in segments[:MOST_NAMED].tolist():
+        name = quoted(view.name(group=segment + 1))
+        names.append(say("$name ($value)", name=name, value=show(float(findings.estimate[segment]))))
+    templates = _BY_FIGURE.get(findings.figure, _OF_ANY_FIGURE)
     return say(
-        _BY_FIGURE.get(findings.figure, _OF_ANY_FIGURE)[verdict],
+        templates[verdict],
         score=view.subject(findings.series),
         segments=with_and(names, MOST_NAMED, total=len(segments)),
         figure=say(FIGURES[findings.figure].in_sentence),
@@ -75,35 +85,52 @@ def outlier_sentence(view: View, findings: SegmentFindings, verdict: Verdict, se
     )
 
 
-def _outliers(view: View, findings: SegmentFindings) -> list[str]:
-    sides = {verdict: findings.standing.segments_with(verdict) for verdict in (Verdict.LOWER, Verdict.HIGHER)}
-    return [outlier_sentence(view, findings, verdict, segments) for verdict, segments in sides.items() if len(segments)]
+def no_outlier_sentence(findings: SegmentFindings, verdict: Verdict) -> str:
+    """Say of one segment that it does not stand out, or was not judged.
+
+    This is for its row of `Result.findings`. A report passes over such segments.
+    """
+    return say(_NO_OUTLIER[findings.kind][verdict])
 
 
-def _of_no_outlier(view: View, ranking: SegmentFindings) -> Iterator[str]:
-    """Said once, of the leading series, if there was a figure to compare."""
+def _outlier_sentences(view: View, findings: SegmentFindings) -> list[str]:
+    sentences = []
+    for verdict in (Verdict.LOWER, Verdict.HIGHER):
+        segments = findings.standing.segments_with(verdict)
+        if len(segments):
+            sentences.append(outlier_sentence(view, findings, verdict, segments))
+    return sentences
+
+
+def _ranking_sentences(view: View, ranking: SegmentFindings) -> list[str]:
+    sentences = _outlier_sentences(view, ranking)
+    if sentences:
+        return sentences
+    # That no segment stands out is said once, of the leading series, and only if there was a figure to compare.
     if ranking.figure is None or ranking.series != view.lead:
-        return
-    judged = int(ranking.standing.is_judged.sum())
-    if not judged:
-        yield say("Too few segments are large enough to compare the ranking between them.")
-    elif len(view.series) == 1:
-        yield say(
-            "Of the $count segments large enough to judge, none is clearly ranked better or worse than the others.",
-            count=f"{judged:,}",
-        )
+        return []
+    judged_count = int(ranking.standing.is_judged.sum())
+    if not judged_count:
+        return [say("Too few segments are large enough to compare the ranking between them.")]
+    if view.has_several_series:
+        return []
+    sentence = say(
+        "Of the $count segments large enough to judge, none is clearly ranked better or worse than the others.",
+        count=f"{judged_count:,}",
+    )
+    return [sentence]
 
 
-def _cap(view: View, capped: int) -> Iterator[str]:
+def _cap_sentences(view: View, capped_count: int) -> Iterator[str]:
     positives = view.words.positives
     yield say(
         "Lift cannot pass 1 divided by the rate, so a lower lift may only mean more $positives.", positives=positives
     )
-    if capped:
+    if capped_count:
         yield say_counted(
             "In $count segment, $cut is all $positives, so no model could do better.",
             "In $count segments, $cut is all $positives, so no model could do better.",
-            capped,
+            capped_count,
             cut=view.cut_name,
             positives=positives,
         )

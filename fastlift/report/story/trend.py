@@ -17,17 +17,6 @@ _CHANGES = {
     Verdict.LOWER: template("$figure went from $first on $first_day to $last on $last_day, a fall beyond noise."),
     Verdict.UNCLEAR: template("$figure went from $first on $first_day to $last on $last_day, which is within noise."),
 }
-# By on how many days a check failed (2 stands for more), and whether any was inconclusive.
-_HEADLINES = {
-    (0, False): template("None of $checks failed."),
-    (0, True): template("None of $checks failed; $unsure could not be judged."),
-    (1, False): template("$failed of $checks failed, on $first_day."),
-    (1, True): template("$failed of $checks failed, on $first_day; $unsure could not be judged."),
-    (2, False): template("$failed of $checks failed, first on $first_day and last on $last_day."),
-    (2, True): template(
-        "$failed of $checks failed, first on $first_day and last on $last_day; $unsure could not be judged."
-    ),
-}
 _LATEST = {
     "passed": template("The latest, of $day, passed."),
     "failed": template("The latest, of $day, failed."),
@@ -36,27 +25,31 @@ _LATEST = {
 
 
 def trend_answer(timeline: Timeline) -> list[str]:
-    """The first paragraph is the headline."""
+    """Write the paragraphs that open the report of a trend. The first is the headline."""
     paragraphs: list[str] = []
-    if checked := checked_days(timeline):
-        paragraphs += _of_checks(timeline, checked)
-    for series in range(min(len(timeline.series), MOST_SERIES)):
-        if (moved := change(timeline, series)).ends:
-            paragraphs.append(change_sentence(timeline, moved))
-    return paragraphs or [_too_few(timeline)]
+    checked = checked_days(timeline)
+    if checked:
+        paragraphs += _about_checks(timeline, checked)
+    for series_index in range(min(len(timeline.series), MOST_SERIES)):
+        finding = change(timeline, series_index)
+        if finding.ends:
+            paragraphs.append(change_sentence(timeline, finding))
+    return paragraphs or [_too_few_results(timeline)]
 
 
-def change_sentence(timeline: Timeline, moved: Change) -> str:
-    if moved.ends is None:
-        return _too_few(timeline)
+def change_sentence(timeline: Timeline, finding: Change) -> str:
+    """Say how a series' headline figure moved from the first day to the last, and whether that is more than noise."""
+    if finding.ends is None:
+        return _too_few_results(timeline)
     headline = timeline.outcome.headline
     figure = say(FIGURES[headline.name].heading)
     if len(timeline.series) > 1:
-        figure = say("$figure of $model", figure=figure, model=quoted(timeline.series[moved.series]))
-    show = SHOW[Words.of(timeline.history.record).field(headline.column).format]
-    first, last = moved.ends
+        figure = say("$figure of $model", figure=figure, model=quoted(timeline.series[finding.series]))
+    words = Words.of(timeline.history.record)
+    show = SHOW[words.field(headline.column).format]
+    first, last = finding.ends
     return say(
-        _CHANGES[moved.verdict],
+        _CHANGES[finding.verdict],
         figure=figure,
         first=show(first.value),
         first_day=first.day,
@@ -65,7 +58,7 @@ def change_sentence(timeline: Timeline, moved: Change) -> str:
     )
 
 
-def _too_few(timeline: Timeline) -> str:
+def _too_few_results(timeline: Timeline) -> str:
     return say_counted(
         "$count result, with too few labelled ones to show a change.",
         "$count results, with too few labelled ones to show a change.",
@@ -73,9 +66,9 @@ def _too_few(timeline: Timeline) -> str:
     )
 
 
-def _of_checks(timeline: Timeline, checked: CheckedDays) -> Iterator[str]:
+def _about_checks(timeline: Timeline, checked: CheckedDays) -> Iterator[str]:
     yield say(
-        _HEADLINES[min(len(checked.failed), 2), checked.inconclusive > 0],
+        _headline_template(checked),
         checks=say_counted("$count check", "$count checks", checked.checks),
         failed=f"{len(checked.failed):,}",
         first_day=min(checked.failed, default=None),
@@ -89,6 +82,22 @@ def _of_checks(timeline: Timeline, checked: CheckedDays) -> Iterator[str]:
     if checked.failed_groups:
         names = [_with_days(quoted(timeline.segment_names[group - 1]), days) for group, days in checked.failed_groups]
         yield say("Segments that failed: $segments.", segments=with_and(names))
+
+
+def _headline_template(checked: CheckedDays) -> str:
+    if not checked.failed:
+        if checked.inconclusive:
+            return template("None of $checks failed; $unsure could not be judged.")
+        return template("None of $checks failed.")
+    if len(checked.failed) == 1:
+        if checked.inconclusive:
+            return template("$failed of $checks failed, on $first_day; $unsure could not be judged.")
+        return template("$failed of $checks failed, on $first_day.")
+    if checked.inconclusive:
+        return template(
+            "$failed of $checks failed, first on $first_day and last on $last_day; $unsure could not be judged."
+        )
+    return template("$failed of $checks failed, first on $first_day and last on $last_day.")
 
 
 def _with_days(name: str, days: int) -> str:

@@ -1,28 +1,45 @@
 """The files that are rendered from a document: reports, chart specs and images."""
 
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
 from fastlift.report.document import Document, Figure, Room
 from fastlift.report.writers import html, images, markdown, workbook
 
-SPEC_ROOM = Room(bins=0, segments=0, choices=60)
+SPEC_ROOM = Room(bins=0, segments=0, choices=60)  # for charts that stand alone, with no tables
 
-_REPORTS: dict[str, tuple[Room, Callable[[Document], str | bytes]]] = {
-    "html": (html.ROOM, html.write),
-    "xlsx": (workbook.ROOM, workbook.write),
-    "md": (markdown.ROOM, lambda document: markdown.write(document) + "\n"),
+
+class _ReportWriter(NamedTuple):
+    limits: Room
+    write: Callable[[Document], str | bytes]
+
+
+# Both are by the format's name, which is also the extension of its files.
+_REPORT_WRITERS = {
+    "html": _ReportWriter(html.ROOM, html.write),
+    "xlsx": _ReportWriter(workbook.ROOM, workbook.write),
+    "md": _ReportWriter(markdown.ROOM, lambda document: markdown.write(document) + "\n"),
 }
-_CHARTS = {"vl.json": images.as_json, "png": images.as_png, "svg": images.as_svg}
+_CHART_WRITERS = {"vl.json": images.as_json, "png": images.as_png, "svg": images.as_svg}
 
 
 def render_files(
     formats: Collection[str], document: Callable[[Room], Document], figures: Callable[[], Iterable[Figure]]
 ) -> dict[str, bytes]:
+    """Render the charts and reports in some formats, and return each file's content by its name.
+
+    Args:
+        document: Makes the document, within the limits of a writer.
+        figures: Draws the charts. It is called only if one of the formats is a chart's.
+    """
     files: dict[str, bytes] = {}
-    for figure in figures() if _CHARTS.keys() & formats else ():
-        files |= {f"{figure.name}.{kind}": write(figure.spec) for kind, write in _CHARTS.items() if kind in formats}
-    for kind, (room, write) in _REPORTS.items():
-        if kind in formats:
-            content = write(document(room))
-            files[f"report.{kind}"] = content.encode(errors="replace") if isinstance(content, str) else content
+    chart_formats = [extension for extension in _CHART_WRITERS if extension in formats]
+    if chart_formats:
+        for figure in figures():
+            for extension in chart_formats:
+                files[f"{figure.name}.{extension}"] = _CHART_WRITERS[extension](figure.spec)
+    for extension, writer in _REPORT_WRITERS.items():
+        if extension in formats:
+            content = writer.write(document(writer.limits))
+            files[f"report.{extension}"] = content.encode(errors="replace") if isinstance(content, str) else content
     return files

@@ -1,10 +1,11 @@
 """The one-page report, and its fragments for notebooks and other pages."""
 
 import base64
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from fastlift.report.document import Document, Figure, Room, Spec, Table, Text
+from fastlift.report.document import Bounds, Document, Figure, Mixed, Room, Spec, Table
 from fastlift.report.numbers import as_text
 from fastlift.report.writers.images import as_svg
 from fastlift.version import __version__
@@ -12,9 +13,11 @@ from fastlift.version import __version__
 ROOM = Room(bins=60, segments=1000, choices=150)
 FRAGMENT_ROOM = Room(bins=25, segments=40)
 NOTEBOOK_ROOM = FRAGMENT_ROOM._replace(choices=6)
+_CHART_PADDING = 4  # pixels
 
 
 def write(document: Document) -> str:
+    """Write the whole page, with the charts' library inside it so that it works offline."""
     import vl_convert
 
     vega = vl_convert.javascript_bundle()  # type: ignore[call-arg]
@@ -22,44 +25,63 @@ def write(document: Document) -> str:
 
 
 def write_fragment(document: Document, pictures: int = 0) -> str:
-    """The headline and the tables, with no script and no style. `pictures` is how many charts to show as images."""
+    """Write the headline and the tables, with no script and no style, and the first `pictures` charts as images."""
     return _render("fragment.html", document, pictures=document.figures[:pictures])
 
 
-def _render(template: str, document: Document, **more: Any) -> str:
-    return str(_templates().get_template(template).render(document=document, **more))
+def _render(template_name: str, document: Document, **variables: Any) -> str:
+    template = _environment().get_template(template_name)
+    return str(template.render(document=document, **variables))
 
 
 @cache
-def _templates() -> Any:
+def _environment() -> Any:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    templates = Environment(
+    environment = Environment(
         loader=PackageLoader("fastlift.report.writers"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.tests |= {
-        kind.__name__: lambda block, kind=kind: isinstance(block, kind) for kind in (Text, Table, Figure)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    # These let a template ask "block is Table".
+    environment.tests |= {"Table": _instance_test(Table), "Figure": _instance_test(Figure)}
+    environment.globals |= {
+        "as_text": as_text,
+        "spec_for_page": _spec_for_page,
+        "image_url": _image_url,
+        "sort_key": _sort_key,
     }
-    templates.globals |= {"as_text": as_text, "bare": _bare, "picture": _picture, "sort_key": _sort_key}
-    return templates
+    return environment
 
 
-def _bare(spec: Spec) -> Spec:
-    """The page sets the headings, which cannot wrap inside a chart, and has one control for all the charts."""
-    params = [{name: value for name, value in param.items() if name != "bind"} for param in spec.get("params", [])]
-    return {name: value for name, value in spec.items() if name != "title"} | {"padding": 4, "params": params}
+def _instance_test(block_type: type) -> Callable[[object], bool]:
+    return lambda block: isinstance(block, block_type)
 
 
-def _picture(spec: Spec) -> str:
+def _spec_for_page(spec: Spec) -> Spec:
+    """Take out a chart's title and its menu.
+
+    The page sets the headings, which cannot wrap inside a chart, and has one menu for all the charts.
+    """
+    params = [_without(param, "bind") for param in spec.get("params", [])]
+    return _without(spec, "title") | {"padding": _CHART_PADDING, "params": params}
+
+
+def _without(spec: Spec, unwanted: str) -> Spec:
+    return {name: setting for name, setting in spec.items() if name != unwanted}
+
+
+def _image_url(spec: Spec) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(as_svg(spec)).decode()
 
 
-def _sort_key(value: Any) -> Any:
-    """What a number sorts by. Text sorts by itself."""
-    value = value[0] if isinstance(value, tuple) else getattr(value, "value", value)
-    return f"{value:.10g}" if isinstance(value, int | float) else None
+def _sort_key(cell: object) -> str | None:
+    """Write the number that a cell is sorted by. Text has none, since it is sorted by itself."""
+    if isinstance(cell, Bounds):
+        cell = cell.low
+    elif isinstance(cell, Mixed):
+        cell = cell.value
+    return f"{cell:.10g}" if isinstance(cell, int | float) else None

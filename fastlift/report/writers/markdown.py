@@ -2,45 +2,80 @@
 
 import re
 
-from fastlift.report.document import Document, Room, Table, Text
+from fastlift.report.document import Document, Field, Room, Section, Table, Text
 from fastlift.report.numbers import as_text
 
 ROOM = Room(bins=25, segments=40)
-# What would start markup, a link, a mention or a formula.
-_MARKUP = re.compile(r"[\\`*\[\]<>|#~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=]")
+_MARKUP = re.compile(
+    r"""
+      [\\`*\[\]<>|#~&$@]           # what would start markup, a link, a mention or a formula anywhere
+    | (?<![^\W_])_ | _(?![^\W_])   # an underscore, unless it has a letter or a digit on both sides
+    | :(?=//|\w+:)                 # the colon of a URL, or of an :emoji:
+    | (?<=www)\.                   # the dot that would make a link of a web address
+    | ^[-+=]                       # the start of a list, or the line under a heading
+    """,
+    re.VERBOSE,
+)
 
 
 def write(document: Document) -> str:
-    paragraphs = [f"## {_inert(document.headline)}", *(f"> **Warning:** {_inert(text)}" for text in document.warnings)]
-    paragraphs += [_inert(own.text) for own in document.lead if own.is_brief]
+    """Write the brief report, with its warnings and notes but without charts."""
+    paragraphs = [f"## {_escaped(document.headline)}"]
+    paragraphs += [f"> **Warning:** {_escaped(warning)}" for warning in document.warnings]
+    paragraphs += [_escaped(paragraph.text) for paragraph in document.lead if paragraph.is_brief]
     for section in document.sections:
-        blocks = [block for block in section.blocks if isinstance(block, Text | Table) and block.is_brief]
-        tables = sum(isinstance(block, Table) for block in blocks)
-        paragraphs += [f"### {_inert(section.heading)}"] * bool(blocks)
-        for block in blocks:
-            paragraphs += [_inert(block.text)] if isinstance(block, Text) else _table(block, is_named=tables > 1)
-    about = [*(f"**{name}:** {_inert(text)}" for name, text in document.facts), *map(_inert, document.notes)]
-    return "\n\n".join(
-        [*paragraphs, f"### {_inert(document.title)}: what was evaluated", "\n".join(f"- {line}" for line in about)]
-    )
+        paragraphs += _section_paragraphs(section)
+
+    bullets = [f"- **{fact.name}:** {_escaped(fact.text)}" for fact in document.facts]
+    bullets += [f"- {_escaped(note)}" for note in document.notes]
+    paragraphs.append(f"### {_escaped(document.title)}: what was evaluated")
+    paragraphs.append("\n".join(bullets))
+    return "\n\n".join(paragraphs)
 
 
-def _table(table: Table, *, is_named: bool) -> list[str]:
-    rows = [
-        [_inert(field.header) for field in table.fields],
-        ["---" if field.format == "text" else "--:" for field in table.fields],
-    ]
-    for row in as_text(table.fields, table.rows):
-        rows.append(
-            [
-                _inert(cell) if field.format == "text" else cell.replace("<", "\\<")
-                for field, cell in zip(table.fields, row, strict=True)
-            ]
-        )
-    grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return [*[f"**{_inert(table.name)}**"] * is_named, grid, *[_inert(table.footnote)] * bool(table.footnote)]
+def _section_paragraphs(section: Section) -> list[str]:
+    if not section.brief_blocks:
+        return []
+    paragraphs = [f"### {_escaped(section.heading)}"]
+    for block in section.brief_blocks:
+        if isinstance(block, Text):
+            paragraphs.append(_escaped(block.text))
+        else:
+            paragraphs += _table_paragraphs(block, shows_name=section.has_several_brief_tables)
+    return paragraphs
 
 
-def _inert(text: str) -> str:
-    # A backslash does not stop a mention, but a zero-width space does.
-    return _MARKUP.sub(lambda match: "@\u200b" if match[0] == "@" else f"\\{match[0]}", text)
+def _table_paragraphs(table: Table, *, shows_name: bool) -> list[str]:
+    paragraphs = []
+    if shows_name:
+        paragraphs.append(f"**{_escaped(table.name)}**")
+    paragraphs.append(_grid(table))
+    if table.footnote:
+        paragraphs.append(_escaped(table.footnote))
+    return paragraphs
+
+
+def _grid(table: Table) -> str:
+    headers = [_escaped(field.header) for field in table.fields]
+    alignments = ["---" if field.format == "text" else "--:" for field in table.fields]
+    rows = [headers, alignments]
+    for texts in as_text(table.fields, table.rows):
+        rows.append([_escaped_cell(field, text) for field, text in zip(table.fields, texts, strict=True)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _escaped_cell(field: Field, text: str) -> str:
+    if field.format == "text":
+        return _escaped(text)
+    return text.replace("<", "\\<")  # as in "<0.001"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(_escaped_character, text)
+
+
+def _escaped_character(match: re.Match[str]) -> str:
+    character = match.group()
+    if character == "@":
+        return "@\u200b"  # a backslash does not stop a mention, but a zero-width space does
+    return f"\\{character}"

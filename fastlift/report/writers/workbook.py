@@ -2,176 +2,174 @@
 
 import io
 import math
-import re
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 from rich.cells import cell_len
 
 from fastlift.report.charts.style import ALARM, GREY, PALETTE, SLATE
-from fastlift.report.document import Cells, Document, Field, Figure, Mixed, Room, Text
+from fastlift.report.document import Document, Field, Figure, Lines, Room, Table, Text
+from fastlift.report.writers.sheets import DATE_FORMAT, LINE_HEIGHT, WRAPPED, Book
 
 ROOM = Room(bins=1000, segments=10_000, choices=150)
-_NUMBER_FORMATS = {
-    "whole": "#,##0",
-    "count": "#,##0.0",
-    "share": "0.0%",
-    "rate": "#,##0.000",
-    "lift": "0.00",
-    "fine": "0.000",
-    "money": "#,##0.00",
-    "score": "General",
-    "p": "0.000",
-    "text": "@",
-}
-_TEXT_WIDTH, _LINE_HEIGHT, _CHART_ROWS = 110, 15, 19
-_PRINTED = {"valign": "top", "text_wrap": True}
+
+# The first sheet has a narrow column for the names of facts, and a wide one. Paragraphs run across both.
+_TEXT_WIDTH = 110  # characters
+_NAME_WIDTH = 14
+_SPACE_UNDER_TEXT = 4  # points
+
+_CHART_ROWS = 19  # of the sheet, that a chart covers
+_ROW_PIXELS = 20
+_PIXELS_UNDER_CHART = 10
+_CHART_PIXELS_WIDE = 760
+_GRID_COLOUR = "#eef1f4"
+_GUIDE_DASHES = ("dash", "round_dot")
+_AXIS_FORMATS = {"share": "0%", "text": DATE_FORMAT, "lift": "0.0"}  # the only axis of "text" holds a trend's days
 
 
 def write(document: Document) -> bytes:
+    """Write the whole report as the content of an .xlsx file."""
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
-    with Workbook(buffer, {"in_memory": True}) as book:
-        _Writer(book).write(document)
+    with Workbook(buffer, {"in_memory": True}) as workbook:
+        workbook.set_properties({"title": document.title})
+        book = Book(workbook)
+        summary = _SummarySheet(book)
+        summary.add_answer(document)
+        for table in _tables(document):
+            book.add_table(table)
+        summary.add_charts(document)
+        summary.add_facts(document)
     return buffer.getvalue()
 
 
-class _Writer:
-    def __init__(self, book: Any) -> None:
-        self._book, self._formats = book, dict[str, Any]()
-        self._first = self._sheet("Summary")
-        self._first.hide_gridlines(2)
-        self._first.set_column(0, 0, 14)
-        self._first.set_column(1, 1, _TEXT_WIDTH - 14)
-        self._row = 0
+def _tables(document: Document) -> Iterator[Table]:
+    """A workbook has no menu, so the segments' rows of a table follow it as one long table."""
+    for table in document.tables:
+        yield table
+        if table.by_segment and table.name_by_segment:
+            rows = []
+            for group, segment_rows in table.by_segment.items():
+                rows += [[document.segments[group], *row] for row in segment_rows]
+            yield Table(table.name_by_segment, [Field("Segment", "text"), *table.fields], rows, table.footnote)
 
-    def write(self, document: Document) -> None:
-        self._book.set_properties({"title": document.title})
-        self._say(document.headline, bold=True, font_size=15, scale=1.5)
-        for text in document.warnings:
-            self._say(text, bold=True, font_color=ALARM)
-        blocks = [block for section in document.sections for block in section.blocks]
-        for own in [*document.lead, *(block for block in blocks if isinstance(block, Text) and block.is_brief)]:
-            self._say(own.text)
-        self._row += 1
-        for table in document.tables:
-            self._table(table.name, table.fields, table.rows, table.footnote)
-            if table.by_segment and table.name_by_segment:
-                rows = [[document.segments[group], *row] for group, own in table.by_segment.items() for row in own]
-                self._table(table.name_by_segment, [Field("Segment", "text"), *table.fields], rows, table.footnote)
-        drawn = [figure for figure in document.figures if figure.lines and figure.name != "ks"]
-        self._charts(drawn, self._sheet("Chart data") if drawn else None)
-        for name, text in [
-            *document.facts,
-            *(("Note", note) for note in document.notes),
-            ("Made with", document.command),
-        ]:
-            self._first.write_string(self._row, 0, name, self._format(font_color=SLATE, **_PRINTED))
-            self._first.write_string(self._row, 1, text, self._format(**_PRINTED))
-            self._row += 1
 
-    def _say(self, text: str, scale: float = 1, **look: Any) -> None:
-        self._first.merge_range(self._row, 0, self._row, 1, "", self._format(**_PRINTED, **look))
-        self._first.write_string(self._row, 0, text, self._format(**_PRINTED, **look))
-        self._first.set_row(self._row, 4 + _LINE_HEIGHT * scale * math.ceil(cell_len(text) * scale / _TEXT_WIDTH))
-        self._row += 1
+class _SummarySheet:
+    """The first sheet, which is filled from the top down."""
 
-    def _table(self, name: str, fields: Sequence[Field], rows: Cells, footnote: str) -> None:
-        sheet, column = self._sheet(name), 0
-        for place, field in enumerate(fields):
-            for end, words in enumerate((" from", " to") if field.is_interval else ("",)):
-                values = [row[place][end] if field.is_interval else row[place] for row in rows]
-                self._column(sheet, column, Field(field.header + words, field.format), values)
-                column += 1
-        sheet.set_row(0, 2 * _LINE_HEIGHT)  # headers wrap
-        sheet.freeze_panes(1, 0)
-        sheet.repeat_rows(0)
-        sheet.autofilter(0, 0, len(rows), max(column - 1, 0))
-        sheet.write_string(len(rows) + 2, 0, footnote, self._format(font_color=SLATE))
+    def __init__(self, book: Book) -> None:
+        self._book = book
+        self._sheet = book.add_sheet("Summary")
+        self._sheet.hide_gridlines(2)  # on the screen and in print
+        self._sheet.set_column(0, 0, _NAME_WIDTH)
+        self._sheet.set_column(1, 1, _TEXT_WIDTH - _NAME_WIDTH)
+        self._next_row = 0
 
-    def _column(self, sheet: Any, column: int, field: Field, values: Sequence[Any]) -> None:
-        is_text = field.format == "text"
-        sheet.write_string(
-            0,
-            column,
-            field.header,
-            self._format(bold=True, bottom=1, align="left" if is_text else "center", **_PRINTED),
-        )
-        longest = max(
-            [*map(cell_len, field.header.split()), *(cell_len(str(value)) for value in values if is_text)], default=0
-        )
-        sheet.set_column(column, column, min(max(longest + 4, 16 if field.format == "score" else 13), 50))
-        is_whole = field.format == "count" and all(
-            value is None or abs(value - round(value)) < 0.05 for value in values
-        )
-        for row, value in enumerate(values, 1):
-            value, form = (
-                (value.value, value.format)
-                if isinstance(value, Mixed)
-                else (value, "whole" if is_whole else field.format)
-            )
-            if isinstance(value, date):
-                sheet.write_datetime(row, column, value, self._format(num_format="yyyy-mm-dd"))
-            elif isinstance(value, int | float) and math.isfinite(value):
-                sheet.write_number(row, column, value, self._format(num_format=_NUMBER_FORMATS[form]))
-            elif value is not None:
-                sheet.write_string(row, column, str(value))  # never a formula or a link
+    def add_answer(self, document: Document) -> None:
+        self._add_paragraph(document.headline, scale=1.5, bold=True, font_size=15)
+        for warning in document.warnings:
+            self._add_paragraph(warning, bold=True, font_color=ALARM)
+        for paragraph in document.lead:
+            self._add_paragraph(paragraph.text)
+        for block in document.blocks:
+            if isinstance(block, Text) and block.is_brief:
+                self._add_paragraph(block.text)
+        self._next_row += 1
 
-    def _charts(self, figures: list[Figure], data: Any) -> None:
-        column = 0
+    def add_charts(self, document: Document) -> None:
+        figures = [figure for figure in document.figures if figure.lines and figure.name != "ks"]
+        if not figures:
+            return
+        chart_data = _ChartDataSheet(self._book)
         for figure in figures:
-            assert figure.lines
-            chart, colours = self._book.add_chart({"type": "scatter", "subtype": "straight"}), iter(PALETTE * 2)
-            dashes = dict(zip(figure.lines.guides, ("dash", "round_dot"), strict=False))
-            for name, points in figure.lines.points.items():
-                self._column(data, column, Field(f"{figure.title}: x", figure.lines.x.format), [x for x, _ in points])
-                self._column(data, column + 1, Field(name, figure.lines.y.format), [y for _, y in points])
-                ranges = {
-                    key: [data.name, 1, column + own, max(len(points), 1), column + own]
-                    for own, key in enumerate(("categories", "values"))
-                }
-                if name in dashes:
-                    line = {"color": GREY, "width": 1, "dash_type": dashes[name]}
-                else:
-                    line = {"color": next(colours), "width": 2}
-                chart.add_series({"name": [data.name, 0, column + 1], "line": line, **ranges})
-                column += 2
-            for set_axis, field in ((chart.set_x_axis, figure.lines.x), (chart.set_y_axis, figure.lines.y)):
-                form = {"share": "0%", "text": "yyyy-mm-dd", "lift": "0.0"}.get(field.format, "#,##0")
-                ends = {"min": 0, "max": 1} if field is figure.lines.x and field.format == "share" else {}
-                ends |= {"max": 1} if figure.name == "gains" else {}
-                grid = {"visible": True, "line": {"color": "#eef1f4"}}
-                # A name that starts with "=" would be taken for a formula.
-                set_axis(
-                    {
-                        "name": f" {field.header}",
-                        "name_font": {"bold": False},
-                        "num_format": form,
-                        "major_gridlines": grid,
-                        "label_position": "low",
-                        **ends,
-                    }
-                )
-            chart.set_title({"name": figure.title, "name_font": {"size": 12}})
-            chart.set_legend({"position": "bottom"})
-            chart.set_size({"width": 760, "height": 20 * _CHART_ROWS - 10})
-            self._first.insert_chart(self._row, 0, chart, {"description": figure.caption})
-            self._row += _CHART_ROWS
+            chart = _native_chart(self._book, figure, chart_data)
+            self._sheet.insert_chart(self._next_row, 0, chart, {"description": figure.caption})
+            self._next_row += _CHART_ROWS
 
-    def _sheet(self, name: str) -> Any:
-        taken, base = {sheet.name.lower() for sheet in self._book.worksheets()}, re.sub(r"[\[\]:*?/\\']+", " ", name)
-        base = " ".join(base.split())[:27]
-        sheet = self._book.add_worksheet(
-            next(own for n in range(1, 10**4) if (own := base + f" {n}" * (n > 1)).lower() not in taken)
-        )
-        sheet.fit_to_pages(1, 0 if taken else 1)  # a page break would cut through a chart
-        if taken:
-            sheet.set_landscape()
-        return sheet
+    def add_facts(self, document: Document) -> None:
+        for fact in document.facts:
+            self._add_fact(fact.name, fact.text)
+        for note in document.notes:
+            self._add_fact("Note", note)
+        self._add_fact("Made with", document.command)
 
-    def _format(self, **look: Any) -> Any:
-        if (key := repr(look)) not in self._formats:
-            self._formats[key] = self._book.add_format(look)
-        return self._formats[key]
+    def _add_paragraph(self, text: str, scale: float = 1, **font: Any) -> None:
+        """Excel does not fit a row's height to merged cells, so it is estimated. `scale` allows for a larger font."""
+        row = self._next_row
+        cell_format = self._book.cell_format(**WRAPPED, **font)
+        self._sheet.merge_range(row, 0, row, 1, "", cell_format)
+        self._sheet.write_string(row, 0, text, cell_format)
+        line_count = math.ceil(cell_len(text) * scale / _TEXT_WIDTH)
+        self._sheet.set_row(row, _SPACE_UNDER_TEXT + LINE_HEIGHT * scale * line_count)
+        self._next_row += 1
+
+    def _add_fact(self, name: str, text: str) -> None:
+        self._sheet.write_string(self._next_row, 0, name, self._book.cell_format(font_color=SLATE, **WRAPPED))
+        self._sheet.write_string(self._next_row, 1, text, self._book.cell_format(**WRAPPED))
+        self._next_row += 1
+
+
+class _ChartDataSheet:
+    """The sheet that the charts read their points from. Each line takes two columns."""
+
+    def __init__(self, book: Book) -> None:
+        self._book = book
+        self._sheet = book.add_sheet("Chart data")
+        self._next_column = 0
+
+    def add_line(self, chart_title: str, lines: Lines, name: str) -> dict[str, Any]:
+        """Write the points of one of a chart's lines. Returns where they are, as XlsxWriter's `add_series` wants it."""
+        points = lines.points[name]
+        x_column = self._next_column
+        y_column = x_column + 1
+        self._next_column += 2
+        x_field = Field(f"{chart_title}: x", lines.x.format)
+        y_field = Field(name, lines.y.format)
+        self._book.write_column(self._sheet, x_column, x_field, [x for x, _ in points])
+        self._book.write_column(self._sheet, y_column, y_field, [y for _, y in points])
+        last_row = max(len(points), 1)
+        return {
+            "name": [self._sheet.name, 0, y_column],
+            "categories": [self._sheet.name, 1, x_column, last_row, x_column],
+            "values": [self._sheet.name, 1, y_column, last_row, y_column],
+        }
+
+
+def _native_chart(book: Book, figure: Figure, chart_data: _ChartDataSheet) -> Any:
+    lines = figure.lines
+    assert lines
+    chart = book.workbook.add_chart({"type": "scatter", "subtype": "straight"})
+    colours = cycle(PALETTE)
+    dash_by_guide = dict(zip(lines.guides, _GUIDE_DASHES, strict=False))
+    for name in lines.points:
+        if name in dash_by_guide:
+            stroke = {"color": GREY, "width": 1, "dash_type": dash_by_guide[name]}
+        else:
+            stroke = {"color": next(colours), "width": 2}
+        ranges = chart_data.add_line(figure.title, lines, name)
+        chart.add_series(ranges | {"line": stroke})
+
+    x_axis = _axis(lines.x)
+    y_axis = _axis(lines.y)
+    if lines.x.format == "share":
+        x_axis |= {"min": 0, "max": 1}
+    if figure.name == "gains":
+        y_axis["max"] = 1
+    chart.set_x_axis(x_axis)
+    chart.set_y_axis(y_axis)
+    chart.set_title({"name": figure.title, "name_font": {"size": 12}})
+    chart.set_legend({"position": "bottom"})
+    chart.set_size({"width": _CHART_PIXELS_WIDE, "height": _CHART_ROWS * _ROW_PIXELS - _PIXELS_UNDER_CHART})
+    return chart
+
+
+def _axis(field: Field) -> dict[str, Any]:
+    return {
+        "name": f" {field.header}",  # without the space, a name that starts with "=" would be taken for a formula
+        "name_font": {"bold": False},
+        "num_format": _AXIS_FORMATS.get(field.format, "#,##0"),
+        "major_gridlines": {"visible": True, "line": {"color": _GRID_COLOUR}},
+        "label_position": "low",
+    }

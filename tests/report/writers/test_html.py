@@ -82,14 +82,15 @@ def test_the_keyboard_reaches_the_control_and_the_values(open_report):
 
 
 def test_one_control_sets_the_curves_labels_and_tables(open_report):
-    page, own = open_report("dozens"), result_of("dozens").gains.filter(region=17).row(0, named=True)
+    page = open_report("dozens")
+    first_bin = result_of("dozens").gains.filter(region=17).row(0, named=True)
     curves = page.locator("#lift .mark-line.role-mark path")
     expect(curves).to_have_count(2)  # all rows, and random
     page.locator("#segment").select_option(label="17")
     expect(curves).to_have_count(3)
-    expect(page.locator("#gains")).to_contain_text(f"17. Top 10%: {own['cum_gain']:.0%}")
+    expect(page.locator("#gains")).to_contain_text(f"17. Top 10%: {first_bin['cum_gain']:.0%}")
     expect(page.locator("table", has_text="Bins: 17").locator("tbody tr").first).to_contain_text(
-        f"{own['cum_gain']:.1%}"
+        f"{first_bin['cum_gain']:.1%}"
     )
 
 
@@ -106,8 +107,9 @@ def test_segments_can_be_found_and_sorted(open_report):
 def test_axe_finds_nothing_serious(open_report, shape):
     page = open_report(shape)
     expect(page.locator(MARKS).first).to_be_attached()
-    found = Axe().run(page).response["violations"]
-    assert [(own["id"], own["nodes"][0]["html"]) for own in found if own["impact"] in ("serious", "critical")] == []
+    violations = Axe().run(page).response["violations"]
+    serious = [violation for violation in violations if violation["impact"] in ("serious", "critical")]
+    assert [(violation["id"], violation["nodes"][0]["html"]) for violation in serious] == []
 
 
 def test_the_legend_highlights(open_report):

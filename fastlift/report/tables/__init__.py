@@ -1,0 +1,1 @@
+"""The tables that people read: a choice of the saved columns, under the reader's own words."""
