@@ -1,102 +1,183 @@
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const control = document.getElementById("segment");
-const views = new Map();
-document.body.classList.add("live");
+const STACKED_AXIS_WIDTH = 76; // pixels that stacked panels leave for their axes
+const STEP_BY_KEY = { ArrowRight: 1, ArrowLeft: -1 };
 
-async function draw(chart) {
-  const spec = JSON.parse(chart.nextElementSibling.textContent);
-  for (const panel of spec.vconcat || []) panel.width = chart.clientWidth - 76;
-  if (!spec.vconcat) Object.assign(spec, { width: chart.clientWidth, autosize: { type: "fit-x", contains: "padding" } });
-  for (const param of spec.params) param.value = Number(control.value);
-  views.get(chart)?.view.finalize();
-  const label = chart.ariaLabel; // Vega puts its own in its place
-  const { view } = await vegaEmbed(chart, spec, { actions: false, renderer: "svg" });
-  chart.ariaLabel = label;
-  views.set(chart, { view, hasSegments: spec.params.length > 0, width: chart.clientWidth });
+const segmentMenu = document.getElementById("segment"); // null if the run has no segments
+const drawings = new Map(); // by a chart's element: its Vega view, whether it follows the menu, and its width
+
+function all(selector, within = document) {
+  return [...within.querySelectorAll(selector)];
 }
 
-// A tap or an arrow key shows under the chart what hovering would.
-function readOut(chart, mark) {
-  const values = Object.entries(mark.__data__.tooltip).map(([name, value]) => `${name.trim()}: ${value}`);
-  chart.parentElement.querySelector(".readout").textContent = values.join("; ");
-  all(".stepped", chart).forEach((other) => other.classList.remove("stepped"));
-  mark.classList.add("stepped");
-}
+// Drawing the charts.
 
-function marksOf(chart) {
-  return all(".role-mark > *", chart).filter((mark) => mark.__data__?.tooltip);
-}
-
-function distance(mark, event) {
-  const box = mark.getBoundingClientRect();
-  const gap = (at, low, high) => Math.max(low - at, at - high, 0);
-  return Math.hypot(gap(event.clientX, box.left, box.right), gap(event.clientY, box.top, box.bottom));
-}
-
-for (const chart of all(".chart")) {
-  draw(chart);
-  chart.addEventListener("click", (event) => {
-    const marks = marksOf(chart);
-    if (!marks.length || event.target.closest(".role-legend")) return;
-    readOut(chart, marks.reduce((best, mark) => (distance(mark, event) <= distance(best, event) ? mark : best)));
-  });
-  chart.addEventListener("keydown", (event) => {
-    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    const marks = marksOf(chart).sort((a, b) => a.__data__.datum.depth - b.__data__.datum.depth || 0);
-    if (!step || !marks.length) return;
-    event.preventDefault();
-    const place = marks.findIndex((mark) => mark.classList.contains("stepped"));
-    readOut(chart, marks.at((place < 0 ? Math.min(step, 0) : place + step) % marks.length));
-  });
-}
-
-addEventListener("resize", () => {
-  for (const [chart, { width }] of views) if (chart.clientWidth && chart.clientWidth !== width) draw(chart);
-});
-
-function showSegment() {
-  for (const { view, hasSegments } of views.values()) if (hasSegments) view.signal("segment", Number(control.value)).runAsync();
-  for (const label of all(".of-segment")) label.textContent = `: ${control.selectedOptions[0].textContent}`;
-  for (const readout of all(".readout")) readout.textContent = "";
-  for (const source of all(".by-segment")) {
-    const body = source.parentElement.querySelector("tbody");
-    body.replaceChildren();
-    for (const cells of JSON.parse(source.textContent)[control.value]) {
-      const row = body.insertRow();
-      for (const text of cells) row.insertCell().textContent = text;
-    }
+function fitToWidth(spec, width) {
+  if (spec.vconcat) {
+    for (const panel of spec.vconcat) panel.width = width - STACKED_AXIS_WIDTH;
+  } else {
+    spec.width = width;
+    spec.autosize = { type: "fit-x", contains: "padding" };
   }
 }
 
-if (control) {
-  control.addEventListener("change", showSegment);
-  showSegment();
+async function draw(chart) {
+  const spec = JSON.parse(chart.nextElementSibling.textContent);
+  fitToWidth(spec, chart.clientWidth);
+  for (const param of spec.params) param.value = Number(segmentMenu.value);
+  drawings.get(chart)?.view.finalize();
+  const label = chart.ariaLabel; // Vega puts its own in its place
+  const { view } = await vegaEmbed(chart, spec, { actions: false, renderer: "svg" });
+  chart.ariaLabel = label;
+  drawings.set(chart, { view, followsMenu: spec.params.length > 0, width: chart.clientWidth });
+}
+
+function redrawResizedCharts() {
+  for (const [chart, { width }] of drawings) {
+    if (chart.clientWidth && chart.clientWidth !== width) draw(chart);
+  }
+}
+
+// A tap or an arrow key shows under the chart what hovering would.
+
+function readOut(chart, mark) {
+  const entries = Object.entries(mark.__data__.tooltip).map(([name, text]) => `${name.trim()}: ${text}`);
+  chart.parentElement.querySelector(".readout").textContent = entries.join("; ");
+  for (const earlier of all(".stepped", chart)) earlier.classList.remove("stepped");
+  mark.classList.add("stepped");
+}
+
+function marksWithTooltips(chart) {
+  return all(".role-mark > *", chart).filter((mark) => mark.__data__?.tooltip);
+}
+
+function distanceOutside(position, low, high) {
+  return Math.max(low - position, position - high, 0);
+}
+
+function distanceFromTap(mark, event) {
+  const box = mark.getBoundingClientRect();
+  const horizontal = distanceOutside(event.clientX, box.left, box.right);
+  const vertical = distanceOutside(event.clientY, box.top, box.bottom);
+  return Math.hypot(horizontal, vertical);
+}
+
+function readOutNearestMark(chart, event) {
+  const marks = marksWithTooltips(chart);
+  if (!marks.length || event.target.closest(".role-legend")) return;
+  let nearest = marks[0];
+  for (const mark of marks) {
+    if (distanceFromTap(mark, event) <= distanceFromTap(nearest, event)) nearest = mark;
+  }
+  readOut(chart, nearest);
+}
+
+function compareDepths(first, second) {
+  const difference = first.__data__.datum.depth - second.__data__.datum.depth;
+  return Number.isNaN(difference) ? 0 : difference; // marks without a depth keep their order
+}
+
+function readOutNextMark(chart, event) {
+  const step = STEP_BY_KEY[event.key];
+  const marks = marksWithTooltips(chart).sort(compareDepths);
+  if (!step || !marks.length) return;
+  event.preventDefault();
+  const current = marks.findIndex((mark) => mark.classList.contains("stepped"));
+  let next = current + step;
+  if (current < 0) next = step > 0 ? 0 : marks.length - 1;
+  readOut(chart, marks.at(next % marks.length)); // around, at either end
+}
+
+// The menu of segments.
+
+function replaceRows(tableBody, rows) {
+  tableBody.replaceChildren();
+  for (const texts of rows) {
+    const row = tableBody.insertRow();
+    for (const text of texts) row.insertCell().textContent = text;
+  }
+}
+
+function showChosenSegment() {
+  const group = Number(segmentMenu.value);
+  for (const { view, followsMenu } of drawings.values()) {
+    if (followsMenu) view.signal("segment", group).runAsync();
+  }
+  for (const label of all(".of-segment")) label.textContent = `: ${segmentMenu.selectedOptions[0].textContent}`;
+  for (const readout of all(".readout")) readout.textContent = "";
+  for (const script of all(".by-segment")) {
+    const rowsByGroup = JSON.parse(script.textContent);
+    replaceRows(script.parentElement.querySelector("tbody"), rowsByGroup[group]);
+  }
+}
+
+// Sorting and searching the tables.
+
+// The first click sorts text from A to Z, and numbers from the largest down. The next one turns the order.
+function nextOrder(header, isText) {
+  if (header.ariaSort === "ascending") return "descending";
+  if (header.ariaSort === "descending") return "ascending";
+  return isText ? "ascending" : "descending";
+}
+
+function compareTexts(firstCell, secondCell, sign) {
+  return sign * firstCell.textContent.localeCompare(secondCell.textContent, undefined, { numeric: true });
+}
+
+// Cells without a number come last in either order.
+function compareNumbers(firstCell, secondCell, sign) {
+  const first = firstCell.dataset.value;
+  const second = secondCell.dataset.value;
+  if (first && !second) return -1;
+  if (!first && second) return 1;
+  const difference = Number(first) - Number(second);
+  return Number.isNaN(difference) ? 0 : sign * difference;
 }
 
 function sortBy(header) {
-  const body = header.closest("table").tBodies[0];
   const isText = header.classList.contains("text");
-  const sign = header.ariaSort === (isText ? "ascending" : "descending") ? (isText ? -1 : 1) : isText ? 1 : -1;
-  all("th", header.parentElement).forEach((other) => other.removeAttribute("aria-sort"));
-  header.ariaSort = sign > 0 ? "ascending" : "descending";
-  const compare = (first, second) => {
-    const [a, b] = [first, second].map((row) => row.cells[header.cellIndex]);
-    if (isText) return sign * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
-    return !a.dataset.value - !b.dataset.value || sign * (a.dataset.value - b.dataset.value) || 0;
-  };
-  body.append(...[...body.rows].sort(compare));
+  const order = nextOrder(header, isText);
+  for (const anyHeader of all("th", header.parentElement)) anyHeader.removeAttribute("aria-sort");
+  header.ariaSort = order;
+
+  const sign = order === "ascending" ? 1 : -1;
+  const compareCells = isText ? compareTexts : compareNumbers;
+  const column = header.cellIndex;
+  const tableBody = header.closest("table").tBodies[0];
+  const rows = [...tableBody.rows];
+  rows.sort((first, second) => compareCells(first.cells[column], second.cells[column], sign));
+  tableBody.append(...rows);
 }
 
-for (const header of all(".sortable th")) {
-  const button = Object.assign(document.createElement("button"), { textContent: header.textContent });
+function makeSortButton(header) {
+  const button = document.createElement("button");
+  button.textContent = header.textContent;
   button.addEventListener("click", () => sortBy(header));
   header.replaceChildren(button);
 }
 
-for (const box of all(".find")) {
-  box.addEventListener("input", () => {
-    for (const row of all("tbody tr", box.closest("p").nextElementSibling)) {
-      row.hidden = !all(".text", row).some((cell) => cell.textContent.toLowerCase().includes(box.value.toLowerCase()));
-    }
-  });
+function showMatchingRows(searchBox) {
+  const wanted = searchBox.value.toLowerCase();
+  const tableHolder = searchBox.closest("p").nextElementSibling;
+  for (const row of all("tbody tr", tableHolder)) {
+    const matches = all(".text", row).some((cell) => cell.textContent.toLowerCase().includes(wanted));
+    row.hidden = !matches;
+  }
 }
+
+// Bringing the page to life.
+
+document.body.classList.add("live"); // first, since the charts have no width until this shows them
+
+for (const chart of all(".chart")) {
+  draw(chart);
+  chart.addEventListener("click", (event) => readOutNearestMark(chart, event));
+  chart.addEventListener("keydown", (event) => readOutNextMark(chart, event));
+}
+addEventListener("resize", redrawResizedCharts);
+
+if (segmentMenu) {
+  segmentMenu.addEventListener("change", showChosenSegment);
+  showChosenSegment();
+}
+
+for (const header of all(".sortable th")) makeSortButton(header);
+for (const searchBox of all(".find")) searchBox.addEventListener("input", () => showMatchingRows(searchBox));
