@@ -1,51 +1,72 @@
 """Vega-Lite charts, drawn from the saved tables alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fastlift.errors import FastliftError
-from fastlift.report.charts import bars, rankings, segments
+from fastlift.report.charts import bars, checks, predictions, rankings, segments
 from fastlift.report.document import Figure
 from fastlift.report.view import View
 
 
-@dataclass(frozen=True)
-class _Chart:
+def _always(view: View) -> bool:
+    return True
+
+
+def _has_outcomes(view: View) -> bool:
+    return view.has_outcomes
+
+
+def _has_outcomes_and_segments(view: View) -> bool:
+    return view.has_outcomes and view.segment_count > 0
+
+
+def _has_double_lift(view: View) -> bool:
+    return view.run.double_lift is not None
+
+
+def _is_check(view: View) -> bool:
+    return bool(view.record.check)
+
+
+class _Chart(NamedTuple):
+    """A kind of chart, and what a run must have for it to be drawn."""
+
     draw: Callable[[View], Figure]
-    column: str  # that a run has if it can be drawn
-    needs: str
-    also: Callable[[View], object] = lambda view: view.has_outcomes
+    needs: str  # in words, for the user who asks for a chart that cannot be drawn
+    column: str  # which the run's tables must have
+    condition: Callable[[View], bool] = _has_outcomes
+
+    def can_draw(self, view: View) -> bool:
+        return view.run.has_column(self.column) and self.condition(view)
 
 
-_LABELS = "labels or a target, and no --treatment"
+_NEEDS_LABELS = "labels or a target, and no --treatment"
 CHARTS = {
-    "gains": _Chart(rankings.gains, "cum_gain", _LABELS),
-    "lift": _Chart(rankings.lift, "cum_lift", _LABELS),
-    "bins": _Chart(bars.bins, "rate", _LABELS),
-    "ks": _Chart(rankings.ks, "ks", "labels, and no --treatment"),
-    "segments": _Chart(
-        segments.segments, "rows", "labels and --by", lambda view: view.has_outcomes and view.segment_count
-    ),
-    "profit": _Chart(rankings.profit, "cum_profit", "--cost or --value"),
-    "amount": _Chart(rankings.amount, "cum_amount", "--amount"),
-    "drift": _Chart(bars.drift, "baseline_share", "--cutoffs-from", lambda view: True),
-    "calibration": _Chart(bars.calibration, "expected", "--calibration"),
-    "double_lift": _Chart(bars.double_lift, "rows", "--double-lift", lambda view: view.run.double_lift is not None),
-    "incremental": _Chart(rankings.incremental, "cum_incremental", "--treatment"),
-    "uplift": _Chart(bars.uplift, "uplift", "--treatment"),
-    "checks": _Chart(segments.checks, "rows", "a check", lambda view: view.record.check),
+    "gains": _Chart(rankings.gains, _NEEDS_LABELS, column="cum_gain"),
+    "lift": _Chart(rankings.lift, _NEEDS_LABELS, column="cum_lift"),
+    "bins": _Chart(bars.bins, _NEEDS_LABELS, column="rate"),
+    "ks": _Chart(rankings.ks, "labels, and no --treatment", column="ks"),
+    "segments": _Chart(segments.segments, "labels and --by", column="rows", condition=_has_outcomes_and_segments),
+    "profit": _Chart(rankings.profit, "--cost or --value", column="cum_profit"),
+    "amount": _Chart(rankings.amount, "--amount", column="cum_amount"),
+    "drift": _Chart(bars.drift, "--cutoffs-from", column="baseline_share", condition=_always),
+    "calibration": _Chart(predictions.calibration, "--calibration", column="expected"),
+    "double_lift": _Chart(predictions.double_lift, "--double-lift", column="rows", condition=_has_double_lift),
+    "incremental": _Chart(rankings.incremental, "--treatment", column="cum_incremental"),
+    "uplift": _Chart(bars.uplift, "--treatment", column="uplift"),
+    "checks": _Chart(checks.checks, "a check", column="rows", condition=_is_check),
 }
 
 
 def figures(view: View) -> dict[str, Figure]:
-    return {name: chart.draw(view) for name, chart in CHARTS.items() if _can_draw(chart, view)}
+    """Draw every chart that the run has the data for, and return them by name."""
+    return {name: chart.draw(view) for name, chart in CHARTS.items() if chart.can_draw(view)}
 
 
 def figure(view: View, name: str) -> Figure:
-    if not _can_draw(chart := CHARTS[name], view):
+    """Draw one of `CHARTS`, or raise an error that says what the run lacks for it."""
+    chart = CHARTS[name]
+    if not chart.can_draw(view):
         raise FastliftError(f"The {name} chart needs {chart.needs}, which this run did not have")
     return chart.draw(view)
-
-
-def _can_draw(chart: _Chart, view: View) -> bool:
-    return view.run.has_column(chart.column) and bool(chart.also(view))

@@ -1,227 +1,173 @@
-"""Charts with a mark per bin."""
+"""Charts with a bar per bin: its rate, its uplift, or its share of the rows beside the baseline's."""
 
-from collections.abc import Mapping
-
-from fastlift.arrays import evenly
 from fastlift.findings.evidence import Row
-from fastlift.ranking.tally import POOLED
-from fastlift.report.charts.choosing import Cast
-from fastlift.report.charts.labels import labels
-from fastlift.report.charts.style import AXIS, DASHED, GREY, INK, PALE, PALETTE, TIP, chart, colour, layer, number
+from fastlift.report.charts import style
+from fastlift.report.charts.contents import ChartContents, Ranking
+from fastlift.report.charts.labels import label_of
+from fastlift.report.charts.style import INK, PALE, PALETTE, Datum, layer
 from fastlift.report.document import Figure, Spec
 from fastlift.report.numbers import span
-from fastlift.report.view import MOST_SEGMENT_BINS, View
+from fastlift.report.view import View
 from fastlift.report.words import capitalised
-from fastlift.text import decimal, percent, printable, quantity, quoted
+from fastlift.text import decimal, percent, quantity, quoted
 
-_MOST_LABELLED = 12
-BIN_AXIS = {
-    "field": "bin",
-    "type": "ordinal",
-    "title": "Bin (1 is the top of the ranking)",
-    "axis": AXIS | {"labelAngle": 0, "ticks": False, "labelPadding": 6, "labelOverlap": True, "labelSeparation": 4},
-}
-_RULE = {"type": "rule", "color": GREY, "strokeDash": DASHED, "aria": False}
+_MOST_LABELLED_BARS = 12
 
 
 def bins(view: View) -> Figure:
-    return _per_bin(
-        view,
-        "bins",
-        "rate",
-        "base_rate",
-        f"Rate of {view.words.positives}",
-        "A good ranking steps down from left to right.",
-    )
+    """Draw each bin's rate of positives. If the bars are few, each is labelled with its lift."""
+    contents = ChartContents(view)
+    chart = _BarChart(contents, "rate", heading=f"Rate of {view.words.positives}", group_column="base_rate")
+    for ranking in contents.rankings():
+        for row in contents.bins(*ranking):
+            lift = row.get("bin_lift")
+            chart.add_bar(ranking, row, label=f"{lift:.1f}x" if lift else "")
+    if view.run.bins * len(contents.series) <= _MOST_LABELLED_BARS:
+        above_bar = {"type": "text", "dy": -7, "fontSize": 10, "color": INK, "aria": False}
+        chart.add_layer(layer(above_bar, **chart.across, y=chart.y, text={"field": "label"}), "Labels: lift.")
+    return chart.figure("bins", how_to_read="A good ranking steps down from left to right.")
 
 
 def uplift(view: View) -> Figure:
-    return _per_bin(
-        view,
-        "uplift",
-        "uplift",
-        "uplift",
-        "Uplift",
-        "Treating pays where the bars are high, and harms where they are below 0.",
-    )
+    """Draw each bin's uplift, with its interval."""
+    contents = ChartContents(view)
+    chart = _BarChart(contents, "uplift", heading="Uplift", group_column="uplift")
+    for ranking in contents.rankings():
+        for row in contents.bins(*ranking):
+            chart.add_bar(ranking, row, low=row.get("uplift_low"), high=row.get("uplift_high"))
+    intervals = layer({"type": "rule", "color": INK, "aria": False}, **chart.across, **style.low_to_high(chart.y))
+    chart.add_layer(intervals, "Lines: 95% intervals.")
+    how_to_read = "Treating pays where the bars are high, and harms where they are below 0."
+    return chart.figure("uplift", how_to_read)
 
 
-def _per_bin(view: View, name: str, column: str, overall: str, title: str, reading: str) -> Figure:
-    cast, words, rows = Cast(view), view.words, []
-    for group in cast.groups:
-        for series in cast.series:
-            for row in cast.bins(series, group):
-                low, high, lift = row.get(f"{column}_low"), row.get(f"{column}_high"), row.get("bin_lift")
-                tip = {"Bin": str(row["bin"]), **_whose(cast, series), capitalised(words.rows): quantity(row["rows"])}
-                tip |= {title: words.rate(row[column]) + f" ({span(low, high, words.rate)})" * (low is not None)}
-                tip |= {} if lift is None else {"Lift": decimal(lift)}
-                own = {
-                    "series": cast.labels[series],
-                    "pick": group,
-                    "bin": row["bin"],
-                    "value": row[column],
-                    "tip": tip,
-                }
-                rows.append(
-                    own
-                    | ({"low": low, "high": high} if name == "uplift" else {"label": f"{lift:.1f}x" if lift else ""})
-                )
-    y, place = number("value", f"{title} in the bin", words.rate_format), _side_by_side(cast.colours)
-    usual = [{"pick": group, "value": view.summary(group=group)[overall]} for group in cast.groups]
-    layers = [layer(None, {"type": "bar", "tooltip": TIP, "aria": False}, **place, y=y, color=colour(cast.colours))]
-    legend = ""
-    if view.outcome.has_one_base_rate:
-        layers.append(layer(usual, _RULE, y=y))
-        legend = "Dashed: all bins together."
-    if name == "uplift":
-        layers.append(
-            layer(
-                None,
-                {"type": "rule", "color": INK, "aria": False},
-                **place,
-                y=y | {"field": "low"},
-                y2={"field": "high"},
-            )
-        )
-        legend += " Lines: 95% intervals."
-    elif view.run.bins * len(cast.series) <= _MOST_LABELLED:
-        layers.append(
-            layer(
-                None,
-                {"type": "text", "dy": -7, "fontSize": 10, "color": INK, "aria": False},
-                **place,
-                y=y,
-                text={"field": "label"},
-            )
-        )
-        legend += " Labels: lift."
-    remarks = [legend.strip(), cast.thinned_remark, cast.remark]
-    spec = cast.with_control(chart(f"{title} by bin", remarks, rows, layers))
-    return Figure(name, f"{title} by bin", " ".join(filter(None, ["Each bin on its own.", reading, *remarks])), spec)
+class _BarChart:
+    """A chart of one column of the gains table, which is built up bar by bar and layer by layer.
+
+    Args:
+        column: The column that gives a bar's height.
+        heading: What that figure is called.
+        group_column: The summary's column that holds the same figure for a whole group.
+
+    Attributes:
+        across, y: The channels that place a bar, for layers that must line up with the bars.
+    """
+
+    def __init__(self, contents: ChartContents, column: str, *, heading: str, group_column: str) -> None:
+        view = contents.view
+        self._contents = contents
+        self._column = column
+        self._heading = heading
+        self.across: Spec = {"x": style.BIN_CHANNEL, "xOffset": style.offset_channel(contents.colours)}
+        self.y = style.number_channel("value", f"{heading} in the bin", view.words.rate_format)
+
+        self._bars: list[Datum] = []
+        self._layers = [layer(style.BAR, **self.across, y=self.y, color=style.colour_channel(contents.colours))]
+        self._explanations: list[str] = []
+        if view.outcome.has_one_base_rate:
+            levels = [{"pick": group, "value": view.summary(group=group)[group_column]} for group in contents.groups]
+            self.add_layer(layer(style.DASHED_RULE, data=levels, y=self.y), "Dashed: all bins together.")
+
+    def add_bar(self, ranking: Ranking, row: Row, **other_fields: object) -> None:
+        """Add the bar of a row of the gains table. `other_fields` go in its datum, for other layers to draw."""
+        bar = {
+            "series": self._contents.series_labels[ranking.series_index],
+            "pick": ranking.group,
+            "bin": row["bin"],
+            "value": row[self._column],
+            "tip": self._tooltip(ranking.series_index, row),
+            **other_fields,
+        }
+        self._bars.append(bar)
+
+    def add_layer(self, top_layer: Spec, explanation: str) -> None:
+        """Add a layer on top, and its explanation to the subtitle."""
+        self._layers.append(top_layer)
+        self._explanations.append(explanation)
+
+    def figure(self, name: str, how_to_read: str) -> Figure:
+        contents = self._contents
+        title = f"{self._heading} by bin"
+        remarks = [style.paragraph(self._explanations), contents.omitted_bins_remark, contents.omitted_series_remark]
+        caption = style.paragraph(["Each bin on its own.", how_to_read, *remarks])
+        spec = style.layered_chart(title, remarks, self._bars, self._layers)
+        return Figure(name, title, caption, contents.with_menu(spec))
+
+    def _tooltip(self, series_index: int, row: Row) -> dict[str, str]:
+        words = self._contents.view.words
+        figure_text = words.rate(row[self._column])
+        low = row.get(f"{self._column}_low")
+        high = row.get(f"{self._column}_high")
+        if low is not None:
+            figure_text += f" ({span(low, high, words.rate)})"
+        tooltip = {
+            "Bin": str(row["bin"]),
+            **self._contents.model_in_tooltip(series_index),
+            capitalised(words.rows): quantity(row["rows"]),
+            self._heading: figure_text,
+        }
+        if row.get("bin_lift") is not None:
+            tooltip["Lift"] = decimal(row["bin_lift"])
+        return tooltip
 
 
 def drift(view: View) -> Figure:
-    cast, rows = Cast(view), []
-    series = next(iter(view.failures.filter(test="psi")["series"]), view.lead) if view.record.check else view.lead
-    for group in cast.groups:
-        depths = [0, *view.run.array("gains", "depth", series)[group].tolist()]
-        for row in cast.bins(series, group):
-            now = row.get("scored_share", depths[row["bin"]] - depths[row["bin"] - 1])
-            cutoff = "none" if row["cutoff"] is None else view.record.series[series].show(row["cutoff"])
-            tip = {
-                "Bin": str(row["bin"]),
-                "Cut-off": cutoff,
-                "Baseline": percent(row["baseline_share"]),
-                "Now": percent(now),
-            }
-            rows += [
-                {"series": name, "pick": group, "bin": row["bin"], "value": share, "tip": tip}
-                for name, share in (("Baseline", row["baseline_share"]), ("Now", now))
-            ]
+    """Draw the share of the rows in each of the baseline's score bands, then and now, for one series."""
+    contents = ChartContents(view)
+    series_index = _drifted_series(view)
+    bars = []
+    psi_texts = []
+    for group in contents.groups:
+        bars += _drift_bars(contents, series_index, group)
+        psi = view.summary(series_index, group)["psi"]
+        psi_texts.append({"pick": group, "text": f"{label_of(view.name(group))}: PSI {decimal(psi, 3)}"})
+
     colours = {"Baseline": PALE, "Now": PALETTE[0]}
-    y = number("value", f"Share of {view.words.size}", "share")
-    place = _side_by_side(colours) | {"x": BIN_AXIS | {"title": "The baseline's score band (1 is the top)"}}
-    titles = [
-        {"pick": own, "text": f"{labels([view.name(own)])[0]}: PSI {decimal(view.summary(series, own)['psi'], 3)}"}
-        for own in cast.groups
-    ]
-    corner = {"type": "text", "x": 0, "y": -8, "align": "left", "fontWeight": "bold", "fontSize": 12, "color": INK}
-    layers = [
-        layer(None, {"type": "bar", "tooltip": TIP, "aria": False}, **place, y=y, color=colour(colours)),
-        layer(titles, corner, text={"field": "text"}),
-    ]
-    title = "Score drift" + f" of {quoted(view.series_name(series))}" * (len(view.series) > 1)
+    bar_layer = layer(
+        style.BAR,
+        x=style.BIN_CHANNEL | {"title": "The baseline's score band (1 is the top)"},
+        xOffset=style.offset_channel(colours),
+        y=style.number_channel("value", f"Share of {view.words.size}", "share"),
+        color=style.colour_channel(colours),
+    )
+    in_corner = {"type": "text", "x": 0, "y": -8, "align": "left", "fontWeight": "bold", "fontSize": 12, "color": INK}
+    psi_layer = layer(in_corner, data=psi_texts, text={"field": "text"})
+
+    title = "Score drift"
+    if len(view.series) > 1:
+        title += f" of {quoted(view.series_name(series_index))}"
     caption = (
-        "Without drift, each band of scores holds the same share as in the baseline. PSI sums the shifts; "
-        "above 0.25 is large."
+        "Without drift, each band of scores holds the same share as in the baseline. "
+        "PSI sums the shifts; above 0.25 is large."
     )
-    return Figure("drift", title, caption, cast.with_control(chart(title, [cast.thinned_remark], rows, layers)))
+    spec = style.layered_chart(title, [contents.omitted_bins_remark], bars, [bar_layer, psi_layer])
+    return Figure("drift", title, caption, contents.with_menu(spec))
 
 
-def calibration(view: View) -> Figure:
-    cast, words, rows, ends = Cast(view), view.words, list[Row](), list[Row]()
-    for group in cast.groups:
-        own = []
-        for series in cast.series:
-            for row in (row for row in cast.bins(series, group) if row["rate"] is not None):
-                predicted = row["expected"] / row.get("exposure", row["rows"])
-                observed = (
-                    f"{words.fine_rate(row['rate'])} ({span(row['rate_low'], row['rate_high'], words.fine_rate)})"
-                )
-                tip = {
-                    "Bin": str(row["bin"]),
-                    **_whose(cast, series),
-                    "Predicted": words.fine_rate(predicted),
-                    "Observed": observed,
-                }
-                values = {
-                    "predicted": predicted,
-                    "value": row["rate"],
-                    "low": row["rate_low"],
-                    "high": row["rate_high"],
-                }
-                own.append({"series": cast.labels[series], "pick": group, "tip": tip, **values})
-        reach = [0, *(row[name] for row in own for name in ("predicted", "value"))]
-        rows, ends = (
-            rows + own,
-            ends + [{"pick": group, "predicted": end, "value": end} for end in (min(reach), max(reach))],
-        )
-    x, y = number("predicted", "Predicted", words.rate_format), number("value", "Observed", words.rate_format)
-    color = colour(cast.colours)
-    layers = [
-        layer(ends, _RULE | {"type": "line", "strokeWidth": 1.3}, x=x, y=y),
-        layer(None, {"type": "rule", "aria": False}, x=x, y=y | {"field": "low"}, y2={"field": "high"}, color=color),
-        layer(None, {"type": "circle", "size": 70, "opacity": 1, "tooltip": TIP, "aria": False}, x=x, y=y, color=color),
-    ]
-    reading = "A dot per bin, with its 95% interval. Above the dashed line, more happened than was predicted."
-    spec = cast.with_control(chart("Observed against predicted", [reading, cast.thinned_remark], rows, layers))
-    return Figure("calibration", "Observed against predicted", reading, spec)
+def _drifted_series(view: View) -> int:
+    """Choose the first series that failed a check's test of PSI, or else the leading one."""
+    if not view.record.check:
+        return view.lead
+    failed_series = view.failures.filter(test="psi")["series"]
+    return next(iter(failed_series), view.lead)
 
 
-def double_lift(view: View) -> Figure:
-    """Each line is an index on its own mean, so that a difference in level does not hide the shape."""
-    cast, table = Cast(view), view.run.numbered("double_lift")
-    first, second = (printable(own.name) for own in view.record.series)
-    columns = dict(
-        zip(("rate", "predicted_first", "predicted_second"), labels(["Observed", first, second]), strict=True)
-    )
-    rows, count = [], table.height // view.run.groups
-    for group in cast.groups:
-        own = table.slice(group * count, count).drop_nulls("rate")
-        means = {
-            column: float(own[column].dot(own["exposure"]) or 0) / float(own["exposure"].sum() or 1)
-            for column in columns
+def _drift_bars(contents: ChartContents, series_index: int, group: int) -> list[Datum]:
+    """Make two bars for each of a group's bins: the baseline's share, and the share now."""
+    view = contents.view
+    series = view.record.series[series_index]
+    edge_depths = [0, *view.run.array("gains", "depth", series_index)[group].tolist()]  # bin 1 ends at index 1
+    bars = []
+    for row in contents.bins(series_index, group):
+        bin_number = row["bin"]
+        share_between_edges = edge_depths[bin_number] - edge_depths[bin_number - 1]
+        shares = {"Baseline": row["baseline_share"], "Now": row.get("scored_share", share_between_edges)}
+        tooltip = {
+            "Bin": str(bin_number),
+            "Cut-off": "none" if row["cutoff"] is None else series.show(row["cutoff"]),
+            "Baseline": percent(shares["Baseline"]),
+            "Now": percent(shares["Now"]),
         }
-        for row in own[evenly(own.height, 100 if group == POOLED else MOST_SEGMENT_BINS)].to_dicts():
-            index = {name: row[column] / means[column] if means[column] else None for column, name in columns.items()}
-            tip = {"Bin": str(row["bin"]), **{name: decimal(value) for name, value in index.items()}}
-            rows += [
-                {"series": name, "pick": group, "bin": row["bin"], "value": value, "tip": tip}
-                for name, value in index.items()
-            ]
-    colours = dict(zip(columns.values(), [INK, *PALETTE], strict=False))
-    place = {
-        "x": BIN_AXIS | {"title": "Bin (1 has the highest ratio)"},
-        "y": number("value", "Index on its own mean", "lift", scale={"zero": False}),
-    }
-    layers = [
-        layer(None, {"type": "line"}, **place, color=colour(colours)),
-        layer(
-            None,
-            {"type": "circle", "size": 60, "opacity": 1, "tooltip": TIP, "aria": False},
-            **place,
-            color=colour(colours),
-        ),
-    ]
-    reading = f"Bins of {quoted(second)} divided by {quoted(first)}. The better prediction follows the observed line."
-    return Figure(
-        "double_lift", "Double lift", reading, cast.with_control(chart("Double lift", [reading], rows, layers))
-    )
-
-
-def _side_by_side(colours: Mapping[str, str]) -> Spec:
-    return {"x": BIN_AXIS, "xOffset": {"field": "series", "type": "nominal", "sort": list(colours)}}
-
-
-def _whose(cast: Cast, series: int) -> Row:
-    return {"Model": cast.names[series]} if len(cast.series) > 1 else {}
+        for label, share in shares.items():
+            bars.append({"series": label, "pick": group, "bin": bin_number, "value": share, "tip": tooltip})
+    return bars

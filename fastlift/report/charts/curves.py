@@ -1,249 +1,121 @@
-"""Charts of something summed from the top, against depth."""
+"""What a curve chart is made of. Its curves show something summed from the top of the ranking, against depth.
 
-import json
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+`rankings.py` defines each such chart, and `curve_figure.py` draws it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, NotRequired, TypedDict
 
 from fastlift.findings.evidence import Row
 from fastlift.ranking.tally import POOLED
-from fastlift.report import numbers
-from fastlift.report.charts import style
-from fastlift.report.charts.choosing import CHOSEN, RESERVED, Cast
+from fastlift.report.charts.contents import CHOSEN_SEGMENT, RESERVED_NAMES, ChartContents, Ranking
 from fastlift.report.charts.labels import labels
-from fastlift.report.charts.style import DASHED, DOTTED, GREY, INK, PALETTE, SOLID, TIP, layer, number, when
-from fastlift.report.document import Field, Figure, Lines, Spec
-from fastlift.report.view import View
-from fastlift.report.words import capitalised
+from fastlift.report.charts.menu import IS_OF_CHOSEN_GROUP
+from fastlift.report.document import Field, Spec
 
-Plotter = Callable[[list[Row], int, int], list[Row]]  # a series' bins in a group, to `depth`, `value`, `low`, `high`
-Points = list[tuple[float, float]]
-Marker = tuple[float | None, float | None, str]  # its depth, its value and its label
+MOST_OVERLAID_SEGMENTS = 6
+ZERO_TO_ONE = {"domain": [0, 1]}  # a scale
 
-MOST_OVERLAID = 6
-WHOLE_SHARE = {"domain": [0, 1]}
-_MOST_DOTS, _MOST_BANDS, _BAND_OPACITY = 25, 3, 0.16
-_LEGEND = {"symbolType": "stroke", "symbolStrokeWidth": 2, "symbolSize": 300, "symbolOpacity": 1}
+# How far a marker's text lies beneath its ring, in pixels.
+ABOVE_RING = -13
+BELOW_RING = 14
 
 
-@dataclass(frozen=True)
-class CurveChart:
+class CurvePoint(TypedDict):
+    """A point of a curve. It goes into the spec's data under these names."""
+
+    depth: float
+    value: float
+    low: NotRequired[float | None]  # with `high`, the band around the curve
+    high: NotRequired[float | None]
+    of: NotRequired[str]  # follows the curve's name in a tooltip, where a series has two lines
+    dashed: NotRequired[int]  # 1 on the second of those lines
+
+
+class Marker(NamedTuple):
+    """A ring on the leading series' curve, with a text beside it."""
+
+    depth: float
+    height: float
+    text: str
+
+
+PointsOfCurve = Callable[[Ranking, list[Row]], list[CurvePoint]]  # is given that ranking's rows of the gains table
+Guides = dict[str, list[tuple[float, float]]]  # grey reference lines by name, each as its (depth, height) corners
+
+
+class CurveChart(NamedTuple):
+    """All that sets one curve chart apart from the others."""
+
     name: str
     title: str
     subtitle: str
     caption: str
     y: Field
-    points: Plotter
-    guides: Callable[[int], dict[str, Points]]  # per group
-    marker: Callable[[int], Marker]  # per group
-    label_drop: int = -13
-    compares_segments: bool = True  # otherwise a chosen segment replaces the pooled rows
-    scale: Spec | None = None
-
-    def draw(self, view: View) -> Figure:
-        return _Drawing(self, Cast(view)).figure()
+    points: PointsOfCurve
+    guides: Callable[[int], Guides]  # is given a group
+    marker: Callable[[int], Marker | None]  # is given a group
+    marker_text_offset: int = ABOVE_RING
+    compares_segments: bool = True  # otherwise a chosen segment always replaces the pooled rows
+    y_scale: Spec | None = None
 
 
-class _Drawing:
-    def __init__(self, chart: CurveChart, cast: Cast) -> None:
-        self._chart, self._cast, view = chart, cast, cast.view
-        # One model's segments stand beside its pooled curve: all at once if they are few.
-        self._is_beside = chart.compares_segments and len(cast.series) == 1 and len(cast.groups) > 1
-        self._is_overlaid = self._is_beside and view.segment_count <= MOST_OVERLAID
-        self._group_labels = dict(zip(cast.groups, labels(list(map(view.name, cast.groups)), RESERVED), strict=True))
-        self._x = number(
-            "depth", capitalised(f"share of {view.words.size}, from the top of the ranking"), "share", scale=WHOLE_SHARE
-        )
-        self._y = number("value", chart.y.header, chart.y.format, **({"scale": chart.scale} if chart.scale else {}))
-        self._curves = {
-            (series, group): chart.points(cast.bins(series, group), series, group)
-            for group in cast.groups
-            for series in cast.series
-        }
+class Curves:
+    """A chart's curves for one run, and which of them are seen together.
 
-    def figure(self) -> Figure:
-        chart, cast = self._chart, self._cast
-        rows = [
-            point
-            | {"series": self._label(series, group), "pick": group}
-            | ({"first": 1} if (series, group) == (cast.view.lead, POOLED) else {})
-            for (series, group), points in reversed(self._curves.items())  # so that the leading curve lies on top
-            for point in points
-        ]
-        colours = self._colours()
-        guides: list[Row] = [
-            {"series": name, "pick": group, "depth": depth, "value": value}
-            for group in cast.groups
-            for name, points in chart.guides(group).items()
-            for depth, value in points
-        ]
-        names = list(dict.fromkeys(row["series"] for row in guides))
-        color = style.colour(colours | dict.fromkeys(names, GREY), **_LEGEND)
-        if CHOSEN in colours:
-            color["legend"] |= self._naming_the_chosen([*colours, *names])
-        place = {"x": self._x, "y": self._y, "color": color}
-        dashes = color | {
-            "scale": {"domain": [*colours, *names], "range": [SOLID] * len(colours) + [DASHED, DOTTED][: len(names)]}
-        }
-        focus = {"name": f"focus_{chart.name}", "select": {"type": "point", "fields": ["series"]}, "bind": "legend"}
-        line = layer(
-            None,
-            {"type": "line"},
-            **place,
-            opacity=self._focused(1),
-            **self._strokes(),
-            detail={"field": "dashed", "type": "nominal"},
-        )
-        layers = [
-            *self._bands(rows, place, len(colours)),
-            *(
-                [layer(guides, {"type": "line", "strokeWidth": 1.3, "aria": False}, **place, strokeDash=dashes)]
-                if guides
-                else []
-            ),
-            line | {"params": [focus]},
-            layer(
-                None,
-                {"type": "circle", "size": 30 * (cast.view.run.bins <= _MOST_DOTS), "aria": False},
-                **place,
-                opacity=self._focused(1),
-            ),
-            *self._markers(),
-            layer(
-                list(self._tips()),
-                {
-                    "type": "rule",
-                    "strokeWidth": {"expr": "datum.reach * width"},
-                    "opacity": 0,
-                    "tooltip": TIP,
-                    "aria": False,
-                },
-                x=self._x,
-            ),
-        ]
-        shows = "datum.pick == segment" + " || !datum.pick" * self._is_beside + " || !segment" * self._is_overlaid
-        spec = cast.with_control(style.chart(chart.title, [chart.subtitle, cast.remark], rows, layers), shows)
-        drawn = {
-            self._name(*key): [(p["depth"], p["value"]) for p in own]
-            for key, own in self._curves.items()
-            if self._is_shown(key[1], POOLED)
-        }
-        pooled_guides = chart.guides(POOLED)
-        lines = Lines(Field(self._x["title"], "share"), chart.y, {**drawn, **pooled_guides}, list(pooled_guides))
-        return Figure(chart.name, chart.title, f"{chart.caption} {cast.remark}".strip(), spec, lines)
+    There are three layouts. In the plain one, each series has a curve, and the menu says of which group. A chart that
+    compares segments, and has only one series, keeps the pooled curve in view and sets the chosen segment beside it.
+    If the segments are also few, it overlays them all until one is chosen.
 
-    def _label(self, series: int, group: int) -> str:
-        if not self._is_beside:
-            return self._cast.labels[series]
-        return self._group_labels[group] if self._is_overlaid or group == POOLED else CHOSEN
+    Attributes:
+        points: Each curve's points, in the order of `ChartContents.rankings`.
+        markers: By group, for those that have one.
+        group_labels: By group.
+    """
 
-    def _name(self, series: int, group: int) -> str:
-        return self._cast.group_names[group] if self._is_beside else self._cast.names[series]
+    def __init__(self, chart: CurveChart, contents: ChartContents) -> None:
+        view = contents.view
+        self.chart = chart
+        self.contents = contents
+        self.keeps_pooled_curve = chart.compares_segments and len(contents.series) == 1 and len(contents.groups) > 1
+        self.overlays_segments = self.keeps_pooled_curve and view.segment_count <= MOST_OVERLAID_SEGMENTS
 
-    def _is_shown(self, group: int, chosen: int) -> bool:
-        return group == chosen or (self._is_beside and group == POOLED) or (self._is_overlaid and chosen == POOLED)
+        group_names = [view.name(group) for group in contents.groups]
+        self.group_labels = dict(zip(contents.groups, labels(group_names, RESERVED_NAMES), strict=True))
+        self.points = {ranking: chart.points(ranking, contents.bins(*ranking)) for ranking in contents.rankings()}
+        self.markers: dict[int, Marker] = {}
+        for group in contents.groups:
+            marker = chart.marker(group)
+            if marker is not None:
+                self.markers[group] = marker
 
-    def _colours(self) -> dict[str, str]:
-        return dict(zip(dict.fromkeys(self._label(*key) for key in self._curves), PALETTE, strict=False))
+    def label(self, ranking: Ranking) -> str:
+        """Return a curve's entry in the legend. Segments that are only seen one at a time share an entry."""
+        if not self.keeps_pooled_curve:
+            return self.contents.series_labels[ranking.series_index]
+        if self.overlays_segments or ranking.group == POOLED:
+            return self.group_labels[ranking.group]
+        return CHOSEN_SEGMENT
 
-    def _naming_the_chosen(self, entries: list[str]) -> Spec:
-        others, names = (
-            [name for name in entries if name != CHOSEN],
-            {str(group): name for group, name in self._group_labels.items()},
-        )
-        return {
-            "values": {"expr": f"segment ? {json.dumps(entries)} : {json.dumps(others)}"},
-            "labelExpr": f"datum.label == '{CHOSEN}' ? {json.dumps(names)}[segment] : datum.label",
-        }
+    def name(self, ranking: Ranking) -> str:
+        """Return the whole name that tells a curve from those that it is seen with."""
+        if self.keeps_pooled_curve:
+            return self.contents.group_names[ranking.group]
+        return self.contents.series_names[ranking.series_index]
 
-    def _strokes(self) -> Spec:
-        is_minor = "datum.pick && datum.pick != segment" if self._is_overlaid else "false"
-        return {"strokeDash": when("datum.dashed", DASHED, SOLID), "strokeWidth": when(is_minor, 1.4, 2.4)}
+    def is_shown(self, group: int, chosen_group: int) -> bool:
+        """Say whether a group's curves are seen while the menu is on `chosen_group`."""
+        if group == chosen_group:
+            return True
+        if self.keeps_pooled_curve and group == POOLED:
+            return True
+        return self.overlays_segments and chosen_group == POOLED
 
-    def _focused(self, opacity: float) -> Spec:
-        return {"condition": {"param": f"focus_{self._chart.name}", "value": opacity}, "value": opacity / 6}
-
-    def _bands(self, rows: list[Row], place: Spec, curves: int) -> list[Spec]:
-        if not any("low" in row for row in rows[-1:]):
-            return []
-        opacity = self._focused(_BAND_OPACITY)
-        if curves > _MOST_BANDS:  # they would blur into one. The first shows, and any that is chosen
-            shown: list[Spec] = [
-                {"param": f"focus_{self._chart.name}", "empty": False},
-                {"test": "datum.first" + " || segment" * self._is_overlaid},
-            ]
-            opacity = {"condition": [test | {"value": _BAND_OPACITY} for test in shown], "value": 0}
-        bounds = place | {"y": self._y | {"field": "low"}, "y2": {"field": "high"}}
-        return [layer(None, {"type": "area", "aria": False}, **bounds, opacity=opacity)]
-
-    def _markers(self) -> list[Spec]:
-        markers = {group: self._chart.marker(group) for group in self._cast.groups}
-        rows = [
-            {
-                "pick": group,
-                "depth": depth,
-                "value": value,
-                "text": text if not group else f"{self._group_labels[group].rstrip()}. {text}",
-            }
-            for group, (depth, value, text) in markers.items()
-            if depth is not None and value is not None
-        ]
-        side = {
-            "align": {"expr": "datum.depth > 0.5 ? 'right' : 'left'"},
-            "dx": {"expr": "datum.depth > 0.5 ? -10 : 10"},
-        }
-        text = {
-            "type": "text",
-            "dy": self._chart.label_drop,
-            "fontSize": 12,
-            "fontWeight": "bold",
-            "aria": False,
-            **side,
-        }
-        # A white outline keeps the text legible where it crosses a line.
-        paints: list[Spec] = [{"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}, {"color": INK}]
-        ring = layer(
-            rows,
-            {"type": "point", "size": 130, "color": INK, "strokeWidth": 1.5, "opacity": 1, "aria": False},
-            x=self._x,
-            y=self._y,
-        )
-        return [ring, *(layer(rows, text | paint, x=self._x, y=self._y, text={"field": "text"}) for paint in paints)]
-
-    def _tips(self) -> Iterator[Row]:
-        """One tooltip per depth, for all the curves that have a point there."""
-        show = numbers.SHOW[self._chart.y.format]
-        texts: dict[int, list[tuple[float, str, str]]] = defaultdict(list)
-        for (series, group), points in self._curves.items():
-            for point in points:
-                interval = (
-                    f" ({numbers.span(point['low'], point['high'], show)})" if point.get("low") is not None else ""
-                )
-                texts[group].append(
-                    (
-                        round(point["depth"], 6),
-                        self._name(series, group) + point.get("of", ""),
-                        show(point["value"]) + interval,
-                    )
-                )
-        for chosen in self._cast.groups:
-            tips: dict[float, dict[str, Any]] = {}
-            for depth, name, text in (own for group in texts if self._is_shown(group, chosen) for own in texts[group]):
-                if depth not in tips:
-                    tips[depth] = {"Top": numbers.depth(depth)}
-                tips[depth][name] = text
-            marked, value, label = self._chart.marker(chosen)
-            if marked is not None and value is not None:  # last, so that it is on top
-                name = self._name(self._cast.view.lead, chosen)
-                tips[round(marked, 6)] = tips.pop(round(marked, 6), {"Top": numbers.depth(marked), name: label})
-            depths = [-1.0, *sorted(tips), 2.0]
-            gaps = {
-                own: min(own - before, after - own)
-                for before, own, after in zip(depths, depths[1:], depths[2:], strict=False)
-            }
-            yield from (
-                {"pick": chosen, "depth": own, "reach": min(max(gaps[own], 0.01), 0.1), "tip": tip}
-                for own, tip in tips.items()
-                if own
-            )
+    def is_shown_expression(self) -> str:
+        """Return the rule of `is_shown` as a Vega expression."""
+        expression = IS_OF_CHOSEN_GROUP
+        if self.keeps_pooled_curve:
+            expression += " || !datum.pick"
+        if self.overlays_segments:
+            expression += " || !segment"
+        return expression

@@ -4,48 +4,94 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-_WIDTH, _HEAD = 26, 6  # in Latin characters
+# Widths are in Latin characters. A Chinese one, for example, counts as two.
+_LABEL_WIDTH = 26
+_HEAD_WIDTH = 6  # of what comes before the "…" in a name that loses its middle
+_PIXELS_PER_CHARACTER = 7
+# How many characters a label shows, from the first one in which its name differs from the others.
+_LEAST_DIFFERING = 4
+_DIFFERING_AFTER_CUT = 8
+
 # Vega keeps names as the keys of JavaScript objects, where these are taken. A tooltip treats the last two apart.
-_SPECIAL = {
-    *("constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString"),
-    *("valueOf", "__proto__", "__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__"),
-    *("title", "image"),
+_SPECIAL_KEYS = {
+    "constructor",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "propertyIsEnumerable",
+    "toLocaleString",
+    "toString",
+    "valueOf",
+    "__proto__",
+    "__defineGetter__",
+    "__defineSetter__",
+    "__lookupGetter__",
+    "__lookupSetter__",
+    "title",
+    "image",
 }
 
 
 def labels(names: Sequence[str], reserved: Iterable[str] = ()) -> list[str]:
-    return distinct([_short(name, names) for name in names], reserved)
+    """Shorten names to fit a legend or an axis, and keep them distinct from each other and from `reserved`."""
+    return distinct([_shortened(name, names) for name in names], reserved)
+
+
+def label_of(name: str) -> str:
+    """Shorten a name that has no others to be told apart from."""
+    return labels([name])[0]
 
 
 def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
-    """From each other, from the chart's own, and from what JavaScript would treat specially or reorder."""
-    taken, found = set(reserved), []
+    """Make whole names safe to use as keys in a chart.
+
+    A name that is reserved, or that came earlier, gets a number: "north (2)". One that JavaScript would treat
+    specially, or reorder because it is an integer, gets a trailing space.
+    """
+    taken = set(reserved)
+    distinct_names = []
     for name in names:
-        label, copy = name + " " * (name in _SPECIAL or name.isdigit()), 1
-        while label in taken:
-            label = f"{name} ({(copy := copy + 1)})"
-        taken.add(label)
-        found.append(label)
-    return found
+        candidate = name
+        if name in _SPECIAL_KEYS or name.isdigit():
+            candidate += " "
+        copy_number = 1
+        while candidate in taken:
+            copy_number += 1
+            candidate = f"{name} ({copy_number})"
+        taken.add(candidate)
+        distinct_names.append(candidate)
+    return distinct_names
 
 
-def widest(names: Iterable[str]) -> int:
-    """Roughly, in pixels."""
-    return 7 * max(map(cell_len, names), default=0)
+def widest_in_pixels(names: Iterable[str]) -> int:
+    """Estimate how wide the widest of the names is drawn."""
+    return _PIXELS_PER_CHARACTER * max(map(cell_len, names), default=0)
 
 
-def _short(name: str, others: Sequence[str]) -> str:
-    """Keeps the place where it first differs from the name most like it."""
-    if cell_len(name) <= _WIDTH:
+def _shortened(name: str, all_names: Sequence[str]) -> str:
+    """Cut a long name, but keep the place where it first differs from the name most like it."""
+    if cell_len(name) <= _LABEL_WIDTH:
         return name
-    shared = max((_shared_length(name, other) for other in others if other != name), default=0)
-    if cell_len(name[: shared + 4]) >= _WIDTH:
-        head = set_cell_size(name, _HEAD).rstrip()
-        start = next(place for place in range(len(name) + 1) if cell_len(name[place : shared + 8]) < _WIDTH - _HEAD - 1)
-        name = f"{head}…{name[start:]}"
-    return name if cell_len(name) <= _WIDTH else set_cell_size(name, _WIDTH - 1).rstrip() + "…"
+    shared_length = max((_shared_length(name, other) for other in all_names if other != name), default=0)
+    if cell_len(name[: shared_length + _LEAST_DIFFERING]) >= _LABEL_WIDTH:
+        name = _without_middle(name, shown_up_to=shared_length + _DIFFERING_AFTER_CUT)
+    if cell_len(name) <= _LABEL_WIDTH:
+        return name
+    return set_cell_size(name, _LABEL_WIDTH - 1).rstrip() + "…"
+
+
+def _without_middle(name: str, shown_up_to: int) -> str:
+    """Drop just enough after the head for the characters before index `shown_up_to` to fit in a label."""
+    head = set_cell_size(name, _HEAD_WIDTH).rstrip()
+    width_after_ellipsis = _LABEL_WIDTH - _HEAD_WIDTH - 1
+    start = 0
+    while cell_len(name[start:shown_up_to]) >= width_after_ellipsis:
+        start += 1
+    return f"{head}…{name[start:]}"
 
 
 def _shared_length(first: str, second: str) -> int:
-    differences = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differences, min(len(first), len(second)))
+    """Count the characters that two names have in common at their start."""
+    for index, (in_first, in_second) in enumerate(zip(first, second, strict=False)):
+        if in_first != in_second:
+            return index
+    return min(len(first), len(second))

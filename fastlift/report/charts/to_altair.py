@@ -8,25 +8,35 @@ from fastlift.report.document import Spec
 
 
 def to_altair(spec: Spec) -> Any:
+    """Convert a spec that this package made. It knows only the parts of Vega-Lite that those specs use."""
     # Validating each part as it is made takes longer than a small run. The tests validate the whole.
     with alt.utils.schemapi.debug_mode(False):
         return _chart(spec)
 
 
 def _chart(spec: Spec) -> Any:
-    own: Spec = {name: value for name, value in spec.items() if name not in ("$schema", "params")}
-    if "data" in own:
-        own["data"] = alt.InlineData(**own["data"])
-    if "mark" in own:
-        chart: Any = alt.Chart(encoding=alt.FacetedEncoding(**own.pop("encoding")), **own)
-    elif "layer" in own:
-        chart = alt.LayerChart(layer=list(map(_chart, own.pop("layer"))), **own)
+    """Convert a single layer, a chart of layers, or a stack of such charts."""
+    properties = dict(spec)
+    properties.pop("$schema", None)
+    parameters = properties.pop("params", [])
+    if "data" in properties:
+        properties["data"] = alt.InlineData(**properties["data"])
+
+    chart: Any
+    if "mark" in properties:
+        encoding = alt.FacetedEncoding(**properties.pop("encoding"))
+        chart = alt.Chart(encoding=encoding, **properties)
+    elif "layer" in properties:
+        layers = [_chart(layer) for layer in properties.pop("layer")]
+        chart = alt.LayerChart(layer=layers, **properties)
     else:
-        chart = alt.VConcatChart(vconcat=list(map(_chart, own.pop("vconcat"))), **own)
-    return chart.add_params(*map(_parameter, spec.get("params", [])))
+        panels = [_chart(panel) for panel in properties.pop("vconcat")]
+        chart = alt.VConcatChart(vconcat=panels, **properties)
+    return chart.add_params(*map(_parameter, parameters))
 
 
 def _parameter(spec: Spec) -> alt.Parameter:
+    """Convert the selection that a click in the legend makes, or the menu of segments."""
     if "select" in spec:
         return alt.selection_point(spec["name"], fields=spec["select"]["fields"], bind=spec["bind"])
     return alt.param(spec["name"], value=spec["value"], bind=alt.BindRadioSelect(**spec["bind"]))

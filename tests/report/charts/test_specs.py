@@ -28,8 +28,9 @@ def test_specs_are_valid_small_and_self_contained(shape):
 def test_each_saved_chart_is_also_a_method():
     seen = set()
     for result in map(result_of, ("pooled", "check", "target", "campaign")):
-        for name, content in result.rendered(["vl.json"], None).items():
-            seen.add(name := name.removesuffix(".vl.json"))
+        for file_name, content in result.rendered(["vl.json"], None).items():
+            name = file_name.removesuffix(".vl.json")
+            seen.add(name)
             assert getattr(result, f"{name}_chart")().to_dict()["title"] == json.loads(content)["title"]
     assert seen == {name.removesuffix("_chart") for name in dir(result) if name.endswith("_chart") and name[0] != "_"}
 
@@ -44,7 +45,8 @@ def test_charts_compose_and_keep_their_look(shape):
 
 def test_the_lift_band_stays_within_reach():
     result = fastlift.run(score=range(114), label=[row % 3 > 0 or row > 100 for row in range(114)], bins=114)
-    highs = [row["high"] for row in json.loads(result.rendered(["vl.json"], None)["lift.vl.json"])["data"]["values"]]
+    spec = json.loads(result.rendered(["vl.json"], None)["lift.vl.json"])
+    highs = [datum["high"] for datum in spec["data"]["values"]]
     assert max(highs) == pytest.approx(1 / result.summary["base_rate"][0], abs=1e-3)
 
 
