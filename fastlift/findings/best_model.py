@@ -13,6 +13,8 @@ from fastlift.measures.comparison import MOST_MODELS
 from fastlift.measures.distributions import Z, critical_z
 from fastlift.ranking.tally import POOLED
 
+_PROFIT_DECIMALS = 6  # profits that agree this far are level
+
 
 class Reversal(NamedTuple):
     """Segments in which another model beats the leader."""
@@ -30,29 +32,42 @@ class Richer(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class BestModel(Finding):
-    """The estimate is the leader's smallest lead: over the runner-up, and in the class where they are closest."""
+    """Whether the leading model beats all its rivals.
+
+    The estimate is the leader's smallest lead: over the runner-up, and in the class where they are closest.
+
+    Attributes:
+        figure: The figure that the models were tested on.
+        beaten: The rivals that the leader beats in every class.
+        close: The other rivals that were tested.
+        untested: The rivals that were not tested against the leader.
+        is_level: The leader is level with the runner-up, so that it leads by its name alone.
+        has_every_pair: There were few enough models for every pair to be tested.
+        better_at_cut: The rivals that beat the leader at the headline cut, though not over all depths.
+    """
 
     kind = "best_model"
     is_of_every_class = True
 
-    figure: str  # that the models were tested on
-    beaten: tuple[str, ...] = ()  # in every class
+    figure: str
+    beaten: tuple[str, ...] = ()
     close: tuple[str, ...] = ()
     untested: tuple[str, ...] = ()
-    is_level: bool = False  # with the runner-up, so that it leads by its name alone
-    has_every_pair: bool = True  # was tested
-    better_at_cut: tuple[str, ...] = ()  # models that beat it at the headline cut, though not over all depths
+    is_level: bool = False
+    has_every_pair: bool = True
+    better_at_cut: tuple[str, ...] = ()
     reversals: tuple[Reversal, ...] = ()
     richer: Richer | None = None
 
 
 def best_model(evidence: Evidence) -> BestModel | None:
+    """Judge the leading model against its rivals. A lone model, and a check, have no such finding."""
     if len(evidence.models) < 2 or evidence.record.check:
         return None
     figure = tested_figure(evidence)
     leader, *rivals = evidence.models
-    of_leader = [pair for pair in pooled_pairs(evidence) if pair["model"] == leader]
-    tested = [pair for pair in of_leader if pair[f"{figure}_diff"] is not None]
+    leader_pairs = [pair for pair in pooled_pairs(evidence) if pair["model"] == leader]
+    tested = [pair for pair in leader_pairs if pair[f"{figure}_diff"] is not None]
     if not tested or not evidence.looks_randomized:
         return BestModel(series=evidence.series[0], verdict=Verdict.NOT_JUDGED, estimate=Estimate(), figure=figure)
 
@@ -71,37 +86,38 @@ def best_model(evidence: Evidence) -> BestModel | None:
         untested=tuple(rival for rival in rivals if not verdicts[rival]),
         is_level=evidence.merit[leader] == evidence.merit[rivals[0]],
         has_every_pair=len(evidence.models) <= MOST_MODELS,
-        better_at_cut=_better_at_cut(evidence, figure, of_leader),
+        better_at_cut=_better_at_cut(evidence, figure, leader_pairs),
         reversals=_reversals(evidence, figure),
         richer=_richer(evidence),
     )
 
 
-def _better_at_cut(evidence: Evidence, figure: str, of_leader: list[Row]) -> tuple[str, ...]:
+def _better_at_cut(evidence: Evidence, figure: str, leader_pairs: list[Row]) -> tuple[str, ...]:
     """Curves may cross, so the best over all depths need not be the best at the headline."""
-    at_cut = evidence.outcome.headline.name
-    if figure == at_cut:
+    headline_figure = evidence.outcome.headline.name
+    if figure == headline_figure:
         return ()
-    return tuple(dict.fromkeys(pair["against"] for pair in of_leader if pair[f"{at_cut}_verdict"] == "worse"))
+    winners = [pair["against"] for pair in leader_pairs if pair[f"{headline_figure}_verdict"] == "worse"]
+    return tuple(dict.fromkeys(winners))  # once each, however many classes they win in
 
 
 def _reversals(evidence: Evidence, figure: str) -> tuple[Reversal, ...]:
-    """All of the leader's pairs, in all segments, share one false-alarm rate."""
+    """Find the segments that the leader loses. All of its pairs, in all segments, share one false-alarm rate."""
     if evidence.run.comparisons is None or not evidence.segment_count:
         return ()
     leader = evidence.models[0]
     pairs = evidence.run.numbered("comparisons").filter(pl.col("group") != POOLED)
     models = pl.Series([series.name for series in evidence.record.series]).gather(pairs["series"])
-    is_leaders = pl.col("model") == leader
-    pairs = pairs.with_columns(model=models).filter(is_leaders | (pl.col("against") == leader))
+    leader_is_model = pl.col("model") == leader
+    pairs = pairs.with_columns(model=models).filter(leader_is_model | (pl.col("against") == leader))
 
     difference = pl.col(f"{figure}_diff")
     error = (pl.col(f"{figure}_diff_high") - difference) / Z
-    shortfall = pl.when(is_leaders).then(-difference).otherwise(difference)
+    shortfall = pl.when(leader_is_model).then(-difference).otherwise(difference)
     is_beyond_noise = shortfall > critical_z(2 * pairs.height) * error
     # The table's own verdict knows which segments are too thin to judge.
     losses = pairs.filter(is_beyond_noise, pl.col(f"{figure}_verdict") != "unclear")
-    losses = losses.select("group", winner=pl.when(is_leaders).then("against").otherwise("model"))
+    losses = losses.select("group", winner=pl.when(leader_is_model).then("against").otherwise("model"))
     groups_won = {model: sorted(set(losses.filter(winner=model)["group"])) for model in evidence.models}
     return tuple(Reversal(model, tuple(groups)) for model, groups in groups_won.items() if groups)
 
@@ -110,5 +126,7 @@ def _richer(evidence: Evidence) -> Richer | None:
     if not has_profit(evidence):
         return None
     profits = {series: evidence.summary(series)["best_profit"] for series in evidence.series}
-    richest = max(profits, key=lambda series: round(profits[series], 6))
-    return None if richest == evidence.lead else Richer(evidence.record.series[richest].name, profits[richest])
+    richest = max(profits, key=lambda series: round(profits[series], _PROFIT_DECIMALS))
+    if richest == evidence.lead:
+        return None
+    return Richer(evidence.record.series[richest].name, profits[richest])

@@ -10,10 +10,15 @@ from fastlift.measures.distributions import Z, critical_z
 from fastlift.observations import BinOutOfOrder
 from fastlift.tables.run import Run, is_of_series
 
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True, kw_only=True)
 class BinOrder(Finding):
-    """The estimate is the rise in rate between the two bins that are most surely out of order."""
+    """Whether any bin's rate is above that of an earlier bin, beyond noise.
+
+    The estimate is the rise in rate between the two bins that are most surely out of order.
+    """
 
     kind = "bin_order"
 
@@ -21,7 +26,10 @@ class BinOrder(Finding):
 
 
 def bin_order(run: Run, series: int) -> BinOrder | None:
-    """Every run asks this for its notes, so it reads only the pooled rows, and does not sort the tables."""
+    """Judge the order of a series' bins. All pairs of bins share one false-alarm rate.
+
+    Every run asks this for its notes, so it reads only the pooled rows, and does not sort the tables.
+    """
     if BinOrder.kind not in run.record.outcome.findings:
         return None
     score = run.record.series[series].full_name
@@ -32,18 +40,21 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     if status != "ok" or bins["rate"].count() < 2 or not has_intervals:
         return BinOrder(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate())
 
-    rate, low, high = (bins[name].to_numpy() for name in ("rate", "rate_low", "rate_high"))
+    rate = bins["rate"].to_numpy()
+    low = bins["rate_low"].to_numpy()
+    high = bins["rate_high"].to_numpy()
     high = np.where(np.isnan(high), np.inf, high)  # an empty bin could have any rate
+    # Each bin but the first is set against the earlier bin whose rate is most surely low.
     later = np.arange(1, run.bins)
     earlier = _most_surely_low(high)[:-1]
     rise = rate[later] - rate[earlier]
     margin = np.hypot(high[earlier] - rate[earlier], rate[later] - low[later])
     z = np.nan_to_num(ratio(rise, margin / Z))
-    pairs = run.bins * (run.bins - 1) / 2
-    if z.max() <= critical_z(pairs):
+    pair_count = run.bins * (run.bins - 1) / 2
+    if z.max() <= critical_z(pair_count):
         return BinOrder(series=series, verdict=Verdict.UNCLEAR, estimate=Estimate())
 
-    worst = np.flatnonzero(z >= z.max() * (1 - 1e-9))[0]
+    worst = np.flatnonzero(z >= z.max() * (1 - _ROUNDING))[0]  # of pairs that tie, the first
     return BinOrder(
         series=series,
         verdict=Verdict.HIGHER,
@@ -53,6 +64,6 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
 
 
 def _most_surely_low(upper_bounds: Array) -> Array:
-    """For each bin, which of the bins down to it has the lowest upper bound."""
+    """For each bin, return the index of the bin with the lowest upper bound among it and those before it."""
     is_lowest_so_far = upper_bounds == np.minimum.accumulate(upper_bounds)
     return np.maximum.accumulate(np.where(is_lowest_so_far, np.arange(len(upper_bounds)), 0))

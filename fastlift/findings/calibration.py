@@ -11,7 +11,7 @@ _OPPOSITE = {Verdict.HIGHER: Verdict.LOWER, Verdict.LOWER: Verdict.HIGHER}
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(Finding):
-    """The estimate is observed over predicted."""
+    """Whether more or less happened than was predicted. The estimate is observed over predicted."""
 
     kind = "calibration"
 
@@ -21,10 +21,11 @@ class Calibration(Finding):
 
 
 def calibration(evidence: Evidence, series: int) -> Calibration | None:
+    """Judge a series' predictions, if the run has set them against the outcomes."""
     summary = evidence.summary(series)
     if summary.get("actual_to_expected") is None:
         return None
-    observed_over_predicted = _ratio(summary)
+    observed_over_predicted = _observed_over_predicted(summary)
     verdict = observed_over_predicted.compared_with(1)
     if summary["expected"] < 0:  # a ratio above 1 is then a deeper loss, so less happened
         verdict = _OPPOSITE.get(verdict, verdict)
@@ -39,9 +40,9 @@ def calibration(evidence: Evidence, series: int) -> Calibration | None:
     )
 
 
-def _ratio(summary: Row) -> Estimate:
+def _observed_over_predicted(summary: Row) -> Estimate:
     """Releases before 0.3 saved the ends the wrong way round where a loss was predicted."""
-    value, low, high = Estimate.of(summary, "actual_to_expected")
-    if low is not None and high is not None and low > high:
-        return Estimate(value, high, low)
-    return Estimate(value, low, high)
+    saved = Estimate.of(summary, "actual_to_expected")
+    if saved.low is not None and saved.high is not None and saved.low > saved.high:
+        return Estimate(saved.value, low=saved.high, high=saved.low)
+    return saved

@@ -12,7 +12,7 @@ _PLAIN_LIFT = 1.5  # from here up, a lift is not called near random, however wid
 
 @dataclass(frozen=True, kw_only=True)
 class Capture(Finding):
-    """The estimate is the lift."""
+    """Whether the headline cut beats a random pick. The estimate is its lift."""
 
     kind = "capture"
 
@@ -25,7 +25,7 @@ class Capture(Finding):
 
 
 def capture(evidence: Evidence, series: int) -> Capture | None:
-    """All series share one false-alarm rate."""
+    """Judge a series' lift at the headline cut. All series share one false-alarm rate."""
     if Capture.kind not in evidence.outcome.findings or not evidence.has_outcomes:
         return None
     cut = evidence.headline_cut(series)
@@ -38,7 +38,8 @@ def capture(evidence: Evidence, series: int) -> Capture | None:
         verdict = Verdict.NOT_JUDGED
 
     is_inverted = summary["status"] == "inverted"
-    is_near_random = has_peak = False
+    is_near_random = False
+    has_peak = False
     if lift.value is not None:
         is_noise = lift.compared_with(random_lift, tolerance=_ROUNDING) == Verdict.UNCLEAR
         is_near_random = is_noise and cut["depth"] < 1 and lift.value < _PLAIN_LIFT

@@ -8,9 +8,9 @@ from fastlift.checks.conclusion import check_outcome, unjudged_pooled
 from fastlift.ranking.tally import POOLED
 from fastlift.tables.run import Run, is_of_series, under_safe_names
 
-# A failure of an earlier test explains those of later ones.
+# The tests, in the order in which their failures are told. A failure of an earlier test explains later ones.
 TESTS = ("ranking", "min_rows", "missing_scores", "vanished", "gini", "ks", "lift", "min_lift", "base_rate", "psi")
-OF_ALL_MODELS = ("min_rows", "missing_scores", "vanished")
+OF_ALL_MODELS = ("min_rows", "missing_scores", "vanished")  # a report names no model when one of these fails
 # Why a test was not judged, the most basic cause first.
 CAUSES = ("no_labels", "labels_pending", "labels_uneven", "too_small", "new_segment", "vanished")
 _CAUSES_OF_SOME_TESTS = ("too_small", "labels_pending")
@@ -20,10 +20,12 @@ State = Literal["failed", "not_judged", "only_new_segments", "passed_on_drift", 
 
 
 class Conclusion(NamedTuple):
+    """How a check ended, in more detail than its outcome."""
+
     state: State
     passes: int  # how many tests passed
-    cause: str | None = None  # for which the pooled rows' `waiting` tests were not judged
-    waiting: tuple[str, ...] = ()
+    cause: str | None = None  # why the `waiting` tests were not judged
+    waiting: tuple[str, ...] = ()  # tests of the pooled rows
 
 
 class Unjudged(NamedTuple):
@@ -31,22 +33,23 @@ class Unjudged(NamedTuple):
 
     cause: str
     tests: tuple[str, ...]  # empty if the cause is not of particular tests
-    first_names: tuple[str, ...]
-    segments: int
+    first_names: tuple[str, ...]  # of the first few segments
+    segments: int  # how many there are in all
 
 
 def conclusion(run: Run) -> Conclusion:
+    """Sum up a run that is a check."""
     assert run.checks is not None and run.record.check
     outcome = check_outcome(run)
     passes = run.checks.filter(outcome="passed").height
     if outcome == "failed":
         return Conclusion("failed", passes)
     if outcome == "inconclusive":
-        owed = unjudged_pooled(run)
-        if owed.is_empty():
+        unjudged = unjudged_pooled(run)
+        if unjudged.is_empty():
             return Conclusion("only_new_segments", passes)
-        cause = min(owed["outcome"], key=CAUSES.index)
-        return Conclusion("not_judged", passes, cause, _tests_among(owed.filter(outcome=cause)))
+        cause = min(unjudged["outcome"], key=CAUSES.index)
+        return Conclusion("not_judged", passes, cause, _tests_among(unjudged.filter(outcome=cause)))
     if run.record.check.limits.drift_only:
         return Conclusion("passed_on_drift", passes)
     pending = run.checks.filter(scope="overall", outcome="labels_pending")
@@ -56,45 +59,51 @@ def conclusion(run: Run) -> Conclusion:
 
 
 def has_judged_lift(run: Run, series: int) -> bool:
-    """Of the pooled rows."""
+    """Say whether a check could judge a series' lift on the pooled rows."""
     assert run.checks is not None
     tests = run.checks.filter(is_of_series(*run.record.series[series].full_name), scope="overall", test="lift")
     return tests["outcome"][0] in ("passed", "failed")
 
 
 def named_tests(run: Run, wanted: pl.Series) -> pl.DataFrame:
-    """Some rows of the checks table, with `series`, `group` and the `segment`'s name in place of the `by` columns.
+    """Return some rows of the checks table, with `series`, `group` and a `segment` name in place of the `by` columns.
 
-    A segment that today lacks has a name, but no group.
+    `wanted` holds a Boolean per row of that table. A segment that today lacks has a name, but no group.
     """
     assert run.checks is not None
     tests = run.checks.filter(wanted)
     key_names = run.key_names("checks")
     keys = _keys_of(run, tests).rows() if key_names else [()] * tests.height
-    names = [
-        run.segment_name(of_test) if scope == "segment" else None
-        for scope, of_test in zip(tests["scope"], keys, strict=True)
-    ]
-    values = pl.DataFrame([column for column in tests if column.name not in key_names])
-    return run.numbers("checks").filter(wanted).hstack(values.with_columns(segment=pl.Series(names, dtype=pl.String)))
+    segment_names = []
+    for scope, segment_keys in zip(tests["scope"], keys, strict=True):
+        segment_names.append(run.segment_name(segment_keys) if scope == "segment" else None)
+    without_keys = pl.DataFrame([column for column in tests if column.name not in key_names])
+    named = without_keys.with_columns(segment=pl.Series(segment_names, dtype=pl.String))
+    return run.numbers("checks").filter(wanted).hstack(named)
 
 
 def surest_failures(run: Run) -> pl.DataFrame:
-    """The failed tests, as `named_tests`: the pooled rows' first, then by their p-values."""
+    """Return the failed tests as `named_tests` does: the pooled rows' first, then by their p-values."""
     assert run.checks is not None
     failures = named_tests(run, run.checks["outcome"] == "failed")
     return failures.sort(pl.col("group").ne_missing(POOLED), "p_value", "test", maintain_order=True)
 
 
 def causes_first(surest: pl.DataFrame) -> pl.DataFrame:
-    """Failures as they are told. A lost segment explains what follows, and all rows matter more than a segment."""
+    """Sort the rows of `surest_failures` into the order in which a report tells them.
+
+    A lost segment explains what follows, and the pooled rows matter more than any other segment.
+    """
     is_minor = pl.col("segment").is_not_null() & (pl.col("test") != "vanished")
     place_of_test = pl.col("test").replace_strict(TESTS, range(len(TESTS)))
     return surest.sort(is_minor, place_of_test, "model", maintain_order=True)
 
 
 def unjudged_segments(run: Run) -> list[Unjudged]:
-    """A cause that also holds for the pooled rows has been said already, unless it is their size."""
+    """List the causes that kept segments from being judged, the most basic first.
+
+    A cause that also holds for the pooled rows is left out, as it has been said already, unless it is their size.
+    """
     assert run.checks is not None
     said = set(run.checks.filter(scope="overall")["outcome"]) - {"too_small"}
     of_segments = run.checks.filter(pl.col("test") != "vanished", scope="segment")
@@ -105,8 +114,8 @@ def unjudged_segments(run: Run) -> list[Unjudged]:
             continue
         segments = _keys_of(run, tests).unique(maintain_order=True)
         names = tuple(map(run.segment_name, segments.head(_MOST_NAMED).rows()))
-        which = _tests_among(tests) if cause in _CAUSES_OF_SOME_TESTS else ()
-        unjudged.append(Unjudged(cause, which, names, segments.height))
+        test_names = _tests_among(tests) if cause in _CAUSES_OF_SOME_TESTS else ()
+        unjudged.append(Unjudged(cause, test_names, names, segments.height))
     return unjudged
 
 

@@ -6,19 +6,27 @@ import numpy as np
 
 from fastlift.findings.evidence import Evidence, Row
 
+_TIE_DECIMALS = 9  # lifts that agree this far keep the order of their classes
+
 
 class Means(NamedTuple):
-    macro: float
+    """Two averages of one figure over the classes."""
+
+    macro: float  # each class counts the same
     weighted: float  # by each class's prevalence
 
 
 class ClassLift(NamedTuple):
+    """One class's lift at the headline cut."""
+
     name: str | None
     lift: float
 
 
 class ClassMeans(NamedTuple):
-    classes: int  # that occur
+    """A model's average figures over its classes, and the classes with the lowest and the highest lift."""
+
+    classes: int  # how many occur
     depth: float
     gain: Means
     lift: Means
@@ -28,11 +36,12 @@ class ClassMeans(NamedTuple):
 
 
 def class_means(evidence: Evidence) -> ClassMeans | None:
+    """Average the leading model's figures over its classes, if the outcome has classes."""
     if "class_means" not in evidence.outcome.findings:
         return None
-    of_leader = evidence.series[: evidence.outcome.series_per_model]
-    summaries = [summary for summary in map(evidence.summary, of_leader) if summary["lift_at"] is not None]
-    summaries.sort(key=lambda summary: -round(summary["lift_at"], 9))
+    leader_series = evidence.series[: evidence.outcome.series_per_model]
+    summaries = [summary for summary in map(evidence.summary, leader_series) if summary["lift_at"] is not None]
+    summaries.sort(key=lambda summary: -round(summary["lift_at"], _TIE_DECIMALS))
     lifts = [ClassLift(evidence.record.series[row["series"]].class_name, row["lift_at"]) for row in summaries]
     with_gini = [summary for summary in summaries if summary.get("gini") is not None]
     return ClassMeans(
@@ -47,6 +56,6 @@ def class_means(evidence: Evidence) -> ClassMeans | None:
 
 
 def _means(summaries: list[Row], column: str) -> Means:
-    values = [summary[column] for summary in summaries]
+    figures = [summary[column] for summary in summaries]
     positives = [summary["positives"] for summary in summaries]
-    return Means(macro=float(np.average(values)), weighted=float(np.average(values, weights=positives)))
+    return Means(macro=float(np.average(figures)), weighted=float(np.average(figures, weights=positives)))

@@ -8,7 +8,7 @@ from fastlift.findings.finding import Estimate, Finding, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Effect(Finding):
-    """The estimate is the uplift at the headline cut."""
+    """Whether treating the rows above the headline cut changes the outcome. The estimate is their uplift."""
 
     kind = "effect"
 
@@ -18,7 +18,7 @@ class Effect(Finding):
 
 
 def effect(evidence: Evidence) -> Effect | None:
-    """Of the leading model."""
+    """Judge the leading model's uplift, if the run is of a campaign."""
     if Effect.kind not in evidence.outcome.findings:
         return None
     summary = evidence.summary()

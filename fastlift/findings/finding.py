@@ -9,6 +9,8 @@ from fastlift.measures.distributions import Z, critical_z
 
 
 class Verdict(StrEnum):
+    """How a figure compares with its reference, such as a random pick or the other segments."""
+
     HIGHER = "higher"
     LOWER = "lower"
     UNCLEAR = "unclear"  # it was tested, and noise could explain it
@@ -23,16 +25,17 @@ class Estimate(NamedTuple):
     high: float | None = None
 
     @classmethod
-    def around(cls, value: float, margin: float) -> "Estimate":
-        return cls(value, value - margin, value + margin)
+    def around(cls, centre: float, margin: float) -> "Estimate":
+        """Make an estimate whose interval reaches equally far either way."""
+        return cls(centre, centre - margin, centre + margin)
 
     @classmethod
     def of(cls, row: Mapping[str, Any], column: str) -> "Estimate":
-        """From a table's row, where the interval's columns end in `_low` and `_high`."""
+        """Read an estimate from a table's row, where the interval's columns end in `_low` and `_high`."""
         return cls(row[column], row[f"{column}_low"], row[f"{column}_high"])
 
     def compared_with(self, reference: float, *, tolerance: float = 0, tests: int = 1) -> Verdict:
-        """On which side of a reference the whole interval lies.
+        """Say whether the whole interval lies above a reference or below it.
 
         Args:
             tolerance: An end within this of the reference touches it.
@@ -42,7 +45,9 @@ class Estimate(NamedTuple):
             return Verdict.NOT_JUDGED
         margin = tolerance
         if tests > 1:
-            margin += (self.high - self.low) / 2 * (critical_z(2 * tests) / Z - 1)
+            half_width = (self.high - self.low) / 2
+            widening = critical_z(2 * tests) / Z  # each test has two tails
+            margin += half_width * (widening - 1)
         if self.low - margin > reference:
             return Verdict.HIGHER
         if self.high + margin < reference:
@@ -57,6 +62,6 @@ class Finding:
     kind: ClassVar[str]
     is_of_every_class: ClassVar[bool] = False  # then it is of the whole model that `series` belongs to
 
-    series: int
+    series: int  # its index
     verdict: Verdict
     estimate: Estimate

@@ -11,19 +11,21 @@ _SWAPPED = {"only_model": "only_against", "only_against": "only_model"}
 
 
 def tested_figure(evidence: Evidence) -> str:
-    """The name of the paired test that models are judged by. Results of format 1 have only that of lift."""
+    """Name the paired test that models are judged by. Results of format 1 have only that of lift."""
     return "lift" if evidence.run.comparisons is None else evidence.criterion.name
 
 
 def pooled_pairs(evidence: Evidence) -> list[Row]:
-    """Rows of the comparisons table, each with the model that ranks higher overall as its `model`."""
-    table = _from_summary(evidence) if evidence.run.comparisons is None else evidence.run.numbered("comparisons")
+    """Return the pooled rows' comparisons, each with the model that ranks higher overall as its `model`."""
+    is_format_1 = evidence.run.comparisons is None
+    table = _from_summary(evidence) if is_format_1 else evidence.run.numbered("comparisons")
     rank_of = evidence.models.index
     pairs = []
     for pair in table.filter(group=POOLED).iter_rows(named=True):
         series = evidence.record.series[pair["series"]]
         pair |= {"model": series.name, "class": series.class_name}
-        pairs.append(pair if rank_of(pair["model"]) < rank_of(pair["against"]) else _turned(pair))
+        is_better_first = rank_of(pair["model"]) < rank_of(pair["against"])
+        pairs.append(pair if is_better_first else _turned(pair))
     classes = [None, *evidence.outcome.classes]
     pairs.sort(key=lambda pair: (rank_of(pair["model"]), rank_of(pair["against"]), classes.index(pair["class"])))
     return pairs
@@ -44,13 +46,16 @@ def _from_summary(evidence: Evidence) -> pl.DataFrame:
 def _turned(pair: Row) -> Row:
     """The same comparison, seen from the other model."""
     turned = pair | {"model": pair["against"], "against": pair["model"]}
-    for column, value in pair.items():
-        figure, is_difference, end = column.partition("_diff")
-        counted, _, swap = column.partition("_")
-        if is_difference:
-            turned[f"{figure}_diff{_OTHER_END[end]}"] = None if value is None else 0.0 - value
+    for column in pair:
+        counted, _, selected_by = column.partition("_")  # as in "rows_only_model"
+        if "_diff" in column:
+            figure, _, end = column.partition("_diff")
+            difference = pair[column]
+            negated = None if difference is None else 0.0 - difference  # a plain minus would turn 0.0 into -0.0
+            turned[f"{figure}_diff{_OTHER_END[end]}"] = negated
         elif column.endswith("_verdict"):
-            turned[column] = _OPPOSITE.get(value, value)
-        elif swap in _SWAPPED:
-            turned[f"{counted}_{_SWAPPED[swap]}"] = value
+            verdict = pair[column]
+            turned[column] = _OPPOSITE.get(verdict, verdict)
+        elif selected_by in _SWAPPED:
+            turned[f"{counted}_{_SWAPPED[selected_by]}"] = pair[column]
     return turned

@@ -9,17 +9,19 @@ from fastlift.measures.profit import CampaignProfit
 
 
 class BestCut(NamedTuple):
+    """The cut that earns the most: what it earns, and which rows it takes."""
+
     profit: float
     rows: float
     depth: float
     cutoff: float
     tied_but_left: float  # how many rows reach the cut-off and are not taken, if that is a whole row or more
-    profit_of_all: float
+    profit_of_all: float  # from acting on every row
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profit(Finding):
-    """The estimate is the best profit.
+    """What the best cut earns. The estimate is that profit.
 
     The cut was chosen on the same rows, which flatters it. No test allows for that, so it is never judged.
     """
@@ -30,12 +32,13 @@ class Profit(Finding):
 
 
 def has_profit(evidence: Evidence) -> bool:
+    """Say whether the run has a finding on profit. A check has none."""
     is_asked = evidence.options.wants_profit and not evidence.record.check
     return is_asked and Profit.kind in evidence.outcome.findings
 
 
 def profit(evidence: Evidence) -> Profit | None:
-    """Of the leading model."""
+    """Find the leading model's most profitable cut, if profit was asked for."""
     if not has_profit(evidence):
         return None
     if not evidence.looks_randomized:
@@ -51,14 +54,20 @@ def profit(evidence: Evidence) -> Profit | None:
 
 def _best_cut(evidence: Evidence, summary: Row) -> BestCut:
     depth = summary["best_profit_depth"]
-    is_format_1 = "best_profit_cutoff" not in summary
+    if "best_profit_cutoff" in summary:
+        rows = summary["best_profit_rows"]
+        cutoff = summary["best_profit_cutoff"]
+    else:  # format 1
+        rows = depth * summary["rows"]
+        cutoff = summary["best_profit_score"]
+    last_bin = evidence.bins(most=2)[-1]  # reads only the first bin and the last
     return BestCut(
         profit=summary["best_profit"],
         depth=depth,
-        rows=depth * summary["rows"] if is_format_1 else summary["best_profit_rows"],
-        cutoff=summary["best_profit_score" if is_format_1 else "best_profit_cutoff"],
+        rows=rows,
+        cutoff=cutoff,
         tied_but_left=_tied_but_left(evidence, summary),
-        profit_of_all=evidence.bins(most=2)[-1]["cum_profit"],
+        profit_of_all=last_bin["cum_profit"],
     )
 
 

@@ -18,6 +18,7 @@ _LEAST_RELATIVE_GAP = 0.1  # of the pooled figure
 
 
 def segment_ranking(evidence: Evidence, series: int) -> SegmentFindings | None:
+    """Judge how well a series ranks in each segment, by the fairest figure that the run has."""
     if KIND not in evidence.outcome.findings or evidence.segment_count < 2 or not evidence.has_outcomes:
         return None
     if evidence.run.has_column("auc"):
@@ -32,16 +33,20 @@ def segment_ranking(evidence: Evidence, series: int) -> SegmentFindings | None:
 
 
 def _by_interval(evidence: Evidence, series: int, figure: str, column: str) -> SegmentFindings:
-    value, low, high = (evidence.per_segment(column + end, series) for end in ("", "_low", "_high"))
+    """Compare the segments by a column of the summary, whose interval gives its standard error."""
+    estimate = evidence.per_segment(column, series)
+    low = evidence.per_segment(f"{column}_low", series)
+    high = evidence.per_segment(f"{column}_high", series)
     error = (high - low) / (2 * Z)
     least_gap = _LEAST_RELATIVE_GAP * abs(evidence.summary(series)[column] or 0)
-    standing = standing_out(value, error, ~evidence.is_thin(series), least_gap)
+    standing = standing_out(estimate, error, ~evidence.is_thin(series), least_gap)
     return SegmentFindings(
-        kind=KIND, series=series, figure=figure, estimate=value, low=low, high=high, standing=standing
+        kind=KIND, series=series, figure=figure, estimate=estimate, low=low, high=high, standing=standing
     )
 
 
 def _by_auc(evidence: Evidence, series: int, figure: str | None, auc: Array) -> SegmentFindings:
+    """Compare the segments by an AUC each. Without a `figure` these are all NaN, and no segment is judged."""
     rows = evidence.per_segment("rows", series)
     positives = evidence.per_segment("positives", series)
     negatives = rows - positives
@@ -51,20 +56,26 @@ def _by_auc(evidence: Evidence, series: int, figure: str | None, auc: Array) -> 
     error = auc_error(auc, positives, negatives)
     is_large = ~evidence.is_thin(series) & (negatives >= FEW_POSITIVES)
     if figure == "auc":  # the tables have DeLong's interval, and one figure is shown with one interval
-        low, high = (evidence.per_segment(f"auc_{end}", series) for end in ("low", "high"))
+        low = evidence.per_segment("auc_low", series)
+        high = evidence.per_segment("auc_high", series)
     else:
-        low, high = np.maximum(auc - Z * error, 0), np.minimum(auc + Z * error, 1)
+        low = np.maximum(auc - Z * error, 0)
+        high = np.minimum(auc + Z * error, 1)
     standing = standing_out(auc, error, is_large, _LEAST_AUC_GAP)
     return SegmentFindings(kind=KIND, series=series, figure=figure, estimate=auc, low=low, high=high, standing=standing)
 
 
 def auc_error(auc: Array, positives: Array, negatives: Array) -> Array:
-    """Hanley and McNeil's (1982) standard error, at each segment's own AUC or the usual one, whichever is noisier."""
-    usual = ratio(np.nansum(auc * positives), positives[~np.isnan(auc)].sum())
-    either = np.stack(np.broadcast_arrays(auc, usual))
-    per_negative = np.fmax.reduce(either / (2 - either) - either**2)
-    per_positive = np.fmax.reduce(2 * either**2 / (1 + either) - either**2)
-    return np.asarray(np.sqrt(np.maximum(ratio(per_negative, negatives) + ratio(per_positive, positives), 0)))
+    """Return Hanley and McNeil's (1982) standard error of each segment's AUC. All arrays have shape (segments,).
+
+    It is taken at the segment's AUC or at the segments' mean AUC, whichever is noisier.
+    """
+    mean_auc = ratio(np.nansum(auc * positives), positives[~np.isnan(auc)].sum())
+    either = np.stack(np.broadcast_arrays(auc, mean_auc))  # (2, segments)
+    variance_per_negative = np.fmax.reduce(either / (2 - either) - either**2)
+    variance_per_positive = np.fmax.reduce(2 * either**2 / (1 + either) - either**2)
+    variance = ratio(variance_per_negative, negatives) + ratio(variance_per_positive, positives)
+    return np.asarray(np.sqrt(np.maximum(variance, 0)))
 
 
 def _are_bins_alike(evidence: Evidence) -> bool:
@@ -75,10 +86,10 @@ def _are_bins_alike(evidence: Evidence) -> bool:
 
 
 def _auc_over_bins(evidence: Evidence, series: int) -> Array:
-    """The area under the ROC curve through the bins' edges, by trapezia."""
+    """Return each segment's area under the ROC curve through the bins' edges, by trapezia."""
 
     def per_bin(column: str) -> Array:
-        """A row per segment, and a column per bin."""
+        """Return a column of the gains table with shape (segments, bins)."""
         return evidence.run.array("gains", column, series)[1:]
 
     negatives = evidence.per_segment("rows", series) - evidence.per_segment("positives", series)

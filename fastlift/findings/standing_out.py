@@ -9,15 +9,18 @@ from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Verdict
 from fastlift.measures.distributions import critical_z
 
+_LEAST_ERROR = 1e-9  # keeps the weight of a segment without noise finite
+
 
 class Standing(NamedTuple):
-    """The segments are numbered from 0."""
+    """Which segments lie below the others, and which above. Segments are numbered from 0, so group 1 is segment 0."""
 
-    is_judged: Array  # per segment
+    is_judged: Array  # a Boolean per segment
     lower: Array  # the segments below the others, furthest first
-    higher: Array
+    higher: Array  # those above them, furthest first
 
     def segments_with(self, verdict: Verdict) -> Array:
+        """Return the numbers of the segments that got a verdict."""
         if verdict == Verdict.NOT_JUDGED:
             return np.flatnonzero(~self.is_judged)
         if verdict == Verdict.UNCLEAR:
@@ -27,7 +30,7 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SegmentFindings:
-    """One kind of verdict, for every segment of a series. The arrays have an item per segment."""
+    """One kind of verdict, for every segment of a series. The arrays have shape (segments,)."""
 
     kind: str
     series: int
@@ -38,24 +41,28 @@ class SegmentFindings:
     standing: Standing
 
 
-def standing_out(value: Array, error: Array, is_large: Array, least_gap: float) -> Standing:
+def standing_out(estimate: Array, error: Array, is_large: Array, least_gap: float) -> Standing:
     """Set each segment against the mean of the others, weighted by precision. All share one false-alarm rate.
 
+    The arrays have shape (segments,).
+
     Args:
-        value, error: Each segment's figure, and its standard error.
+        estimate, error: Each segment's figure, and its standard error.
         is_large: Which segments have enough rows to be judged.
         least_gap: A smaller gap is not reported, since at millions of rows any gap is beyond noise.
     """
-    is_judged = is_large & np.isfinite(value) & np.isfinite(error)
+    is_judged = is_large & np.isfinite(estimate) & np.isfinite(error)
     judged = np.flatnonzero(is_judged)
     if len(judged) < 2:
-        return Standing(np.zeros_like(is_judged), lower=judged[:0], higher=judged[:0])
+        no_segments = judged[:0]
+        return Standing(np.zeros_like(is_judged), lower=no_segments, higher=no_segments)
 
-    value, error = value[judged], error[judged]
-    weight = 1 / np.maximum(error, 1e-9) ** 2
+    estimate = estimate[judged]
+    error = error[judged]
+    weight = 1 / np.maximum(error, _LEAST_ERROR) ** 2
     weight_of_others = weight.sum() - weight
-    mean_of_others = ratio((weight * value).sum() - weight * value, weight_of_others)
-    gap = value - mean_of_others
+    mean_of_others = ratio((weight * estimate).sum() - weight * estimate, weight_of_others)
+    gap = estimate - mean_of_others
     gap_error = np.sqrt(error**2 + ratio(1.0, weight_of_others))
     stands_out = np.abs(gap) > np.maximum(critical_z(2 * len(judged)) * gap_error, least_gap)
 

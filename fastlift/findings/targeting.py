@@ -8,13 +8,13 @@ from fastlift.findings.finding import Estimate, Finding, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Targeting(Finding):
-    """The estimate is the Qini area."""
+    """Whether the ranking beats a random order, over all depths. The estimate is the Qini area."""
 
     kind = "targeting"
 
 
 def targeting(evidence: Evidence) -> Targeting | None:
-    """Of the leading model."""
+    """Judge the leading model's ranking, if the run is of a campaign and has a Qini area."""
     if Targeting.kind not in evidence.outcome.findings or not evidence.run.has_column("qini"):
         return None
     if not evidence.looks_randomized:

@@ -22,6 +22,6 @@ def test_a_turned_pair_is_the_pair_typed_the_other_way():
 
 def test_a_summary_of_format_1_gives_the_pairs_with_the_first_model():
     older = Evidence(replace(result_of(score=("weak", "score", "coin"), auc=True), comparisons=None))
-    found = [(pair["model"], pair["against"], pair["lift_verdict"]) for pair in pairs.pooled_pairs(older)]
-    assert found == [("score", "weak", "better"), ("weak", "coin", "better")]
+    verdicts = [(pair["model"], pair["against"], pair["lift_verdict"]) for pair in pairs.pooled_pairs(older)]
+    assert verdicts == [("score", "weak", "better"), ("weak", "coin", "better")]
     assert pairs.tested_figure(older) == "lift"

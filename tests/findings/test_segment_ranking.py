@@ -48,11 +48,11 @@ def test_an_interval_over_the_bins_ends_at_0_and_1():
     assert (ranking.high[0], ranking.low[1]) == (1, 0)
 
 
-@pytest.mark.parametrize(("gap", "found"), [(0.021, ([], [0])), (0.019, ([], [])), (-0.021, ([0], []))])
-def test_a_gap_in_auc_must_pass_two_hundredths(gap, found):
+@pytest.mark.parametrize(("gap", "expected"), [(0.021, ([], [0])), (0.019, ([], [])), (-0.021, ([0], []))])
+def test_a_gap_in_auc_must_pass_two_hundredths(gap, expected):
     result = result_of(by="region", auc=True)
     ranking = segment_ranking(evidence_of(result, auc=[0.7, 0.7 + gap, 0.7, 0.7], rows=2e8, positives=1e8), 0)
-    assert sides(ranking) == found
+    assert sides(ranking) == expected
     assert ranking.low.tolist() == result.summary["auc_low"][1:].to_list()
 
 
@@ -74,14 +74,14 @@ def lifts(values, error):
     return segment_ranking(evidence_of(result_of(by="region", target="label"), **columns), 0)
 
 
-@pytest.mark.parametrize(("past", "found"), [(1.01, ([], [2])), (0.99, ([], [])), (-1.01, ([2], []))])
-def test_another_figure_takes_its_error_from_its_interval(past, found):
-    assert sides(lifts([2, 2, 2, 2 + past * bar(3) * 0.2 * math.sqrt(1 + 1 / 2)], error=0.2)) == found
+@pytest.mark.parametrize(("past", "expected"), [(1.01, ([], [2])), (0.99, ([], [])), (-1.01, ([2], []))])
+def test_another_figure_takes_its_error_from_its_interval(past, expected):
+    assert sides(lifts([2, 2, 2, 2 + past * bar(3) * 0.2 * math.sqrt(1 + 1 / 2)], error=0.2)) == expected
 
 
-@pytest.mark.parametrize(("gap", "found"), [(0.31, ([], [2])), (0.29, ([], []))])
-def test_a_gap_in_another_figure_must_pass_a_tenth_of_the_pooled_one(gap, found):
-    assert sides(lifts([3, 2, 2, 2 + gap], error=1e-4)) == found
+@pytest.mark.parametrize(("gap", "expected"), [(0.31, ([], [2])), (0.29, ([], []))])
+def test_a_gap_in_another_figure_must_pass_a_tenth_of_the_pooled_one(gap, expected):
+    assert sides(lifts([3, 2, 2, 2 + gap], error=1e-4)) == expected
 
 
 def test_without_a_pooled_figure_any_sure_gap_counts():

@@ -17,13 +17,13 @@ def sides(rates):
     return rates.standing.lower.tolist(), rates.standing.higher.tolist()
 
 
-@pytest.mark.parametrize(("past", "found"), [(1.01, ([], [0])), (0.99, ([], [])), (-1.01, ([0], []))])
-def test_each_verdict(past, found):
+@pytest.mark.parametrize(("past", "expected"), [(1.01, ([], [0])), (0.99, ([], [])), (-1.01, ([0], []))])
+def test_each_verdict(past, expected):
     """The root of a binomial rate p has a variance of (1 - p) / 4n."""
     error = math.sqrt((1 - 0.25) / (4 * 300))
     root = 0.5 + past * bar(3) * error * math.sqrt(1 + 1 / 2)
     rates = segment_rate(evidence_of(BY_REGION, base_rate=[0.25, root**2, 0.25, 0.25], rows=300))
-    assert sides(rates) == found
+    assert sides(rates) == expected
     assert (rates.low[1], rates.estimate[1], rates.high[1]) == pytest.approx(
         [(0.5 + ends * Z * error) ** 2 for ends in (-1, 0, 1)]
     )
@@ -41,9 +41,9 @@ def test_an_interval_ends_at_0_and_1():
     assert (rates.low[0], rates.high[1]) == (0, 1)
 
 
-@pytest.mark.parametrize(("change", "found"), [(1.11, ([], [0])), (1.09, ([], []))])
-def test_a_gap_must_pass_about_a_tenth_of_the_rate(change, found):
-    assert sides(segment_rate(evidence_of(BY_REGION, base_rate=[0.2, 0.2 * change, 0.2, 0.2], rows=1e9))) == found
+@pytest.mark.parametrize(("change", "expected"), [(1.11, ([], [0])), (1.09, ([], []))])
+def test_a_gap_must_pass_about_a_tenth_of_the_rate(change, expected):
+    assert sides(segment_rate(evidence_of(BY_REGION, base_rate=[0.2, 0.2 * change, 0.2, 0.2], rows=1e9))) == expected
 
 
 def test_a_segment_must_expect_five_positives():

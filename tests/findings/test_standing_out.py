@@ -15,7 +15,8 @@ def verdicts(values, errors, is_large=True, least_gap=0):
     standing = standing_out(
         values, np.broadcast_to(errors, len(values)), np.broadcast_to(is_large, len(values)), least_gap
     )
-    return {verdict: found for verdict in Verdict if (found := standing.segments_with(verdict).tolist())}
+    by_verdict = {verdict: standing.segments_with(verdict).tolist() for verdict in Verdict}
+    return {verdict: segments for verdict, segments in by_verdict.items() if segments}
 
 
 @pytest.mark.parametrize(
@@ -24,9 +25,9 @@ def verdicts(values, errors, is_large=True, least_gap=0):
 def test_the_bar_allows_for_the_others_noise_and_for_the_number_judged(past, verdict):
     """The others' mean, weighted by precision, is 5 with a variance of 1 / (4 + 1). A small segment adds nothing."""
     gap = past * bar(3) * math.sqrt(2**2 + 1 / 5)
-    found = verdicts([5 + gap, 4.9, 5.4, 99], [2, 0.5, 1, 1], [True, True, True, False])
-    assert 0 in found[verdict]
-    assert found["not_judged"] == [3]
+    by_verdict = verdicts([5 + gap, 4.9, 5.4, 99], [2, 0.5, 1, 1], [True, True, True, False])
+    assert 0 in by_verdict[verdict]
+    assert by_verdict["not_judged"] == [3]
 
 
 def test_the_furthest_come_first():
