@@ -22,9 +22,7 @@ from fastlift.measures.formulas import Formulas, added, step, unless_rounding
 from fastlift.measures.measure import Measure
 from fastlift.measures.pairs import Difference, change_in, joint_rank_sum, of_against, of_model
 from fastlift.measures.products import VARIANCE_SUMS
-from fastlift.measures.statistics import LinearFormula
-from fastlift.measures.statistics import normal_interval
-from fastlift.measures.statistics import sum_of_products
+from fastlift.measures.statistics import LinearFormula, normal_interval, sum_of_products
 from fastlift.measures.sums import rank_sum, total
 from fastlift.options import Options
 from fastlift.ranking.marks import Linear

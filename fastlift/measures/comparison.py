@@ -20,8 +20,7 @@ from fastlift.measures.pairs import (
     of_model,
     selected_by_both,
 )
-from fastlift.measures.statistics import IS_THIN
-from fastlift.measures.statistics import normal_interval
+from fastlift.measures.statistics import IS_THIN, normal_interval
 from fastlift.measures.sums import DEPTH, cumulative
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of

@@ -21,9 +21,7 @@ from fastlift.measures.distributions import Z
 from fastlift.measures.formulas import added, ratio, reading, step
 from fastlift.measures.pairs import ABOVE_TIE, BELOW_TIE, IN_TIE, PLACES, of_against, of_model, overlap
 from fastlift.measures.products import OUTCOME_BY_SIZE, OUTCOME_SQUARES, SIZE_SQUARES
-from fastlift.measures.statistics import EFFECTIVE_POSITIVES
-from fastlift.measures.statistics import Interval
-from fastlift.measures.statistics import normal_interval
+from fastlift.measures.statistics import EFFECTIVE_POSITIVES, Interval, normal_interval
 from fastlift.measures.sums import DEPTH, EDGE, GROUP, HAS_NEGATIVE_OUTCOMES, cumulative, total
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of

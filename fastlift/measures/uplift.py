@@ -13,10 +13,7 @@ from fastlift.measures.formulas import Formulas, added, ratio, step, unless_roun
 from fastlift.measures.measure import Column, Figures, Measure, with_interval
 from fastlift.measures.pairs import Difference, change_in, of_against, of_model, selected_by_both
 from fastlift.measures.products import OUTCOME_SQUARES
-from fastlift.measures.statistics import Interval
-from fastlift.measures.statistics import LinearFormula
-from fastlift.measures.statistics import normal_interval
-from fastlift.measures.statistics import sum_of_products
+from fastlift.measures.statistics import Interval, LinearFormula, normal_interval, sum_of_products
 from fastlift.measures.sums import SumOver, cumulative, in_bin, max_over_bins, min_over_bins, sum_over_bins, total
 from fastlift.observations import NotRandomized, Observation
 from fastlift.ranking.sums import CONTROL, OUTCOME, ROWS, SIDES, SQUARES, TREATED

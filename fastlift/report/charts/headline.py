@@ -1,7 +1,7 @@
 """A segment's headline figure as a dot, for the charts that compare segments by it."""
 
 from fastlift.findings.finding import Estimate
-from fastlift.measures.binned import FEW_POSITIVES
+from fastlift.measures.statistics import FEW_POSITIVES
 from fastlift.report.charts import style
 from fastlift.report.charts.contents import ChartContents
 from fastlift.report.charts.style import PALE, Datum
