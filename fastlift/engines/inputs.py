@@ -21,20 +21,33 @@ from fastlift.rows.plan import RowPlan
 from fastlift.sources.opening import open_source
 from fastlift.sources.source import Source
 
+MakeEngine = Callable[[RowPlan, list[str]], Engine]  # is given a plan, and the columns to carry along
+
+_LEAST_CHUNK_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Input:
+    """The scored rows, with their outcomes joined on if those come from another table."""
+
     source: Source
     options: Options  # joining outcomes settles the label
-    engine: Callable[[RowPlan, list[str]], Engine]  # given a plan, and the columns to carry along
-    matching: Matching | None = None
+    engine: MakeEngine
+    matching: Matching | None = None  # only if outcomes were joined
 
 
 @contextmanager
 def open_input(
     source: Any, options: Options, outcomes: Any = None, spark: str | None = None, *, may_rename: bool = False
 ) -> Iterator[Input]:
-    """`may_rename` is `Join`'s."""
+    """Open the rows for the length of a `with` block. At its end, a file that has changed meanwhile is an error.
+
+    Args:
+        source: The scored rows, in any form that the public functions take.
+        outcomes: A second table to join to them by `options.id`.
+        spark: The Spark master whose executors are to read the files.
+        may_rename: The label's name comes from a baseline, so today's outcomes may call it something else.
+    """
     refuse_forked_child()
     if outcomes is None and (options.unmatched != "missing" or options.repeated_ids != "error"):
         raise FastliftError("--unmatched and --repeated-ids are about a join. Add --outcomes SOURCE --id COL")
@@ -46,27 +59,41 @@ def open_input(
         return
     if is_spark_frame(outcomes):
         raise FastliftError("The outcomes are a Spark frame, but the scores are not. Read both with Spark")
-    rows, matching = open_source(source, options), None
-    if outcomes is not None:
-        scores, labels = rows, open_source(outcomes, options)
-        table = Outcomes(labels, join := Join.resolve(scores, labels, options, may_rename=may_rename))
-        matching = Matching(join, table.count, lambda: table.near_miss(scores.batches(join.scores_id)))
-        rows, options = table.joined_to(scores), join.options
-    # Each array operation hands Python's lock over, so fewer and larger batches are cheaper.
-    with Spill() as spill, pl.Config(streaming_chunk_size=max(limits.BATCH_ROWS, 1000)):
-        engine: Callable[[RowPlan, list[str]], Engine] = partial(LocalEngine, rows, spill)
-        if spark:
-            import_extra("pyspark", "spark", "--spark")
-            from fastlift.engines.spark.files import open_files
 
-            engine = open_files(rows, spark)
+    rows = open_source(source, options)
+    matching = None
+    if outcomes is not None:
+        rows, matching = _join(rows, open_source(outcomes, options), options, may_rename=may_rename)
+        options = matching.join.options
+
+    # Each array operation hands Python's lock over, so fewer and larger batches are cheaper.
+    chunk_rows = max(limits.BATCH_ROWS, _LEAST_CHUNK_ROWS)
+    with Spill() as spill, pl.Config(streaming_chunk_size=chunk_rows):
+        make_engine = _choose_engine(rows, spill, spark)
         try:
-            yield Input(rows, options, engine, matching)
+            yield Input(rows, options, make_engine, matching)
         except FastliftError:
-            rows.check_unchanged()
+            rows.check_unchanged()  # if a file has changed, that is the real cause
             raise
         rows.check_unchanged()
 
 
 def is_spark_frame(source: Any) -> bool:
+    """Tell by the name of its module, so that PySpark need not be imported."""
     return type(source).__module__.startswith("pyspark.sql")
+
+
+def _join(scores: Source, outcomes: Source, options: Options, *, may_rename: bool) -> tuple[Source, Matching]:
+    join = Join.resolve(scores, outcomes, options, may_rename=may_rename)
+    table = Outcomes(outcomes, join)
+    matching = Matching(join, table.count, lambda: table.near_miss(scores.batches(join.scores_id)))
+    return table.joined_to(scores), matching
+
+
+def _choose_engine(rows: Source, spill: Spill, spark: str | None) -> MakeEngine:
+    if not spark:
+        return partial(LocalEngine, rows, spill)
+    import_extra("pyspark", "spark", "--spark")
+    from fastlift.engines.spark.files import open_files
+
+    return open_files(rows, spark)

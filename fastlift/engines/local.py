@@ -1,205 +1,221 @@
 """Polars streams the rows, and threads work through its batches."""
 
-import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from fastlift import limits, progress
-from fastlift.engines.engine import RESULT, A, Message, Parcels, Reduce, Route
-from fastlift.engines.spill import Spill, Ticket, sliced
+from fastlift.engines.engine import (
+    AnyAccumulator,
+    MessagesThenResult,
+    PartResult,
+    Reduce,
+    Route,
+    RouteResult,
+    Sending,
+)
+from fastlift.engines.sampling import Sampler
+from fastlift.engines.spill import Handle, InMemory, Spill
+from fastlift.engines.streaming import stream, with_progress
 from fastlift.rows.numbers import as_floats
 from fastlift.rows.plan import CODE, RowPlan
-from fastlift.sources.source import Query, Source, regroup
+from fastlift.sources.source import Query, Source
 from fastlift.threads import share, thread_count
 
 T = TypeVar("T")
+Work = Callable[[Iterator[pl.DataFrame]], T]  # what a thread does with its share of the cleaned batches
+
 _FEW = 0.06  # of the rows
 _SCRATCH_BYTES = 30 * 2**20
 
 
 class LocalEngine:
+    """The `Engine` that runs on this machine.
+
+    Each scan reads the source anew, unless its cleaned batches have been *set aside*. That is done if the source is
+    slow or unsafe to read twice, if it fits in one batch, or if it has a great many segment names.
+    """
+
     def __init__(self, source: Source, spill: Spill, plan: RowPlan, carried: list[str]) -> None:
-        """`carried` columns ride along, as the struct `row`, for `batches` to return."""
-        self._source, self._spill, self._plan, self._carried = source, spill, plan, carried
-        self._rows = source.rows
-        self._tickets: list[Ticket] | None = None
+        """The `carried` columns are kept unchanged, as the struct `row`, for `batches` to return."""
+        self._source = source
+        self._spill = spill
+        self._plan = plan
+        self._carried = carried
+        self._row_count = source.rows
+        self._set_aside: list[Handle] | None = None
+        self._sampler = Sampler(source, plan)
         self._samples: list[pl.DataFrame] = []
-        self._random = random.Random(0)
         # Once glibc has freed a large block, it stops returning each batch's scratch arrays to the system.
         np.empty(_SCRATCH_BYTES, dtype=np.uint8)
-        if self._rows is None:
-            self._set_aside()
-        elif self._rows <= limits.BATCH_ROWS and not carried:
-            self._samples = [plan.clean(source.collect(plan.columns, plan.query))]
-            self._tickets, self._rows = [self._samples[0]], self._samples[0].height
+        if source.rows is None:
+            self._read_once()
+        elif source.rows <= limits.BATCH_ROWS and not carried:
+            self._read_as_one_batch()
 
     def survey(self) -> tuple[int, pl.DataFrame]:
-        assert self._rows is not None
-        if self._tickets is None:
-            self._samples = self._sample_ends() or self._sample_throughout()
+        assert self._row_count is not None
+        if self._set_aside is None:
+            self._samples = self._sampler.of_source(self._row_count)
         samples = [sample.select(self._plan.ranked_roles) for sample in self._samples if sample.height]
-        return self._rows, pl.concat(samples) if samples else pl.DataFrame(schema=self._plan.ranked_roles)
+        if not samples:
+            return self._row_count, pl.DataFrame(schema=self._plan.ranked_roles)
+        return self._row_count, pl.concat(samples)
 
-    def fold(self, step: str, start: Callable[[], A]) -> A:
-        def work(batches: Iterator[pl.DataFrame]) -> A:
+    def fold(self, step: str, start: Callable[[], AnyAccumulator]) -> AnyAccumulator:
+        def accumulate(batches: Iterator[pl.DataFrame]) -> AnyAccumulator:
             accumulator = start()
             for batch in batches:
                 accumulator.add(batch)
             return accumulator
 
-        total, *others = self._scan(step, work)
+        total, *others = self._scan(step, accumulate)
         while others:
             total.merge(others.pop())
         return total
 
-    def shuffle(self, step: str, route: Route, reduce: Reduce, rounds: int = 1) -> list[Any]:
-        results: list[Any] = []
-        parts: dict[int, list[Ticket]] = defaultdict(list)
+    def shuffle(
+        self, step: str, route: Route[RouteResult], reduce: Reduce[PartResult], rounds: int = 1
+    ) -> tuple[list[RouteResult], list[PartResult]]:
+        part_results: list[PartResult] = []
         with Spill() as spill:
+            parts = _WaitingParts(spill)
 
-            def deliver(messages: Iterable[Message | Parcels]) -> None:
-                for message in messages:
-                    if isinstance(message, Parcels):
-                        ticket = spill.put(message.rows)
-                        for part, own in message:
-                            parts[part].append(sliced(ticket, own))
-                    elif message[0] == RESULT:
-                        results.append(message[1])
-                    else:
-                        parts[message[0]].append(spill.put(message[1]))
-
-            def work(numbers: Iterator[int]) -> None:
+            def reduce_parts(numbers: Iterator[int]) -> None:
                 for part in numbers:
-                    deliver(reduce(part, map(spill.get, parts.pop(part))))
+                    part_results.append(parts.deliver(reduce(part, parts.take(part))))
 
-            self._scan(step, lambda batches: deliver(route(batches)))
-            watch = progress.watcher.get()
+            route_results = self._scan(step, lambda batches: parts.deliver(route(batches)))
             for _ in range(rounds):
-                due = sorted(parts)
-                numbers = (watch("Sorting", done, len(due)) or part for done, part in enumerate(due))
-                share(numbers, work, self._threads)
-        return results
+                share(parts.numbers(), reduce_parts, self._threads)
+        return route_results, part_results
 
     def batches(self, worst_score: float) -> Iterator[pl.DataFrame]:
-        """Cleaned batches with the carried columns. Rows below the (signed) score may be skipped."""
-        if self._tickets is not None:
-            return map(self._spill.get, self._tickets)
-        plan, score = self._plan, self._plan.scores[0]
+        """Yield the cleaned batches with their carried columns.
+
+        Rows below `worst_score`, which is signed so that higher is better, may be skipped.
+        """
+        if self._set_aside is not None:
+            return map(self._spill.get, self._set_aside)
+        score = self._plan.scores[0]
+        can_skip = score.dtype.is_float()
 
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-            if score.dtype.is_float():  # lets the Parquet reader skip the other columns of most rows
+            if can_skip:  # the filter lets the Parquet reader skip the other columns of most rows
                 bound = pl.lit(score.sign * worst_score, score.dtype)
                 rows = rows.filter(score.values <= bound if score.low else score.values >= bound)
-            return plan.query(rows, self._carried)
+            return self._plan.query(rows, self._carried)
 
-        samples = [score.sign * as_floats(own[plan.score_names[0]]) for own in self._samples]
-        kept = sum(np.count_nonzero(own >= worst_score) for own in samples)
-        keeps_few = score.dtype.is_float() and bool(kept < _FEW * sum(map(len, samples)))
-        batches = stream(self._source, plan, query, self._carried, keeps_few=keeps_few)
-        return map(plan.clean, self._watched("Selecting", batches, self._rows, len))
+        keeps_few = can_skip and self._few_reach(worst_score)
+        return map(self._plan.clean, self._stream("Selecting", query, self._carried, keeps_few=keeps_few))
 
     @property
     def _threads(self) -> int:
-        return 1 if self._rows is not None and self._rows <= limits.PLAIN_ROWS else thread_count()
+        is_small = self._row_count is not None and self._row_count <= limits.PLAIN_ROWS
+        return 1 if is_small else thread_count()
 
-    def _scan(self, step: str, work: Callable[[Iterator[pl.DataFrame]], T]) -> list[T]:
-        if self._tickets is not None:
-            tickets = self._watched(step, iter(self._tickets), len(self._tickets), lambda _: 1)
-            return share(tickets, lambda own: work(map(self._spill.get, own)), self._threads)
-        batches = self._stream(step, self._plan.query_with_codes)
-        first = list(islice(batches, 1))
-        kept: list[Ticket] | None = [] if not self._carried and any(map(_has_many_names, first)) else None
+    def _scan(self, step: str, work: Work[T]) -> list[T]:
+        """Share all the cleaned batches between the threads, and return each thread's result."""
+        if self._set_aside is not None:
+            handles = with_progress(step, iter(self._set_aside), len(self._set_aside), lambda _: 1)
+            return share(handles, lambda of_thread: work(map(self._spill.get, of_thread)), self._threads)
+        batches = self._stream(step, self._plan.query_with_codes, carried=[])
+        first_batch = list(islice(batches, 1))
+        sets_aside = not self._carried and any(map(_has_many_names, first_batch))
+        return self._clean_and_share(chain(first_batch, batches), work, sets_aside=sets_aside)
 
-        def cleaned(rows: pl.DataFrame) -> pl.DataFrame:
+    def _clean_and_share(self, batches: Iterator[pl.DataFrame], work: Work[T], *, sets_aside: bool) -> list[T]:
+        """Share the source's batches between the threads, which clean them and may set them aside for later scans."""
+        handles: list[Handle] = []
+
+        def clean(rows: pl.DataFrame) -> pl.DataFrame:
             rows = self._plan.clean(rows)
-            if kept is not None:
-                kept.append(self._spill.put(rows.drop(name + CODE for name in self._plan.coded_keys)))
+            if sets_aside:
+                handles.append(self._spill.put(_without_codes(rows)))
             return rows
 
-        results = share(chain(first, batches), lambda own: work(map(cleaned, own)), self._threads)
-        self._tickets = kept
+        results = share(batches, lambda of_thread: work(map(clean, of_thread)), self._threads)
+        if sets_aside:
+            self._set_aside = handles
         return results
 
-    def _set_aside(self) -> None:
-        """Read a source that is slow or unsafe to read twice, once."""
-        plan = self._plan
+    def _read_once(self) -> None:
+        """Set the whole source aside before any scan, counting and sampling its rows on the way."""
 
-        def work(batches: Iterator[pl.DataFrame]) -> list[tuple[Ticket, int, pl.DataFrame]]:
-            return [
-                (self._spill.put(rows), rows.height, self._thinned(rows[plan.ranked_roles], 1 + rows.height // 2048))
-                for rows in map(plan.clean, batches)
-            ]
+        def count_and_sample(batches: Iterator[pl.DataFrame]) -> int:
+            row_count = 0
+            for rows in batches:
+                row_count += rows.height
+                self._samples.append(self._sampler.of_batch(rows))
+            return row_count
 
-        batches = self._stream("Reading", partial(plan.query, carried=self._carried), self._carried)
-        found = list(chain.from_iterable(share(batches, work, self._threads)))
-        self._tickets = [ticket for ticket, _, _ in found]
-        self._rows = sum(rows for _, rows, _ in found)
-        self._samples = [sample for _, _, sample in found]
+        batches = self._stream("Reading", partial(self._plan.query, carried=self._carried), self._carried)
+        self._row_count = sum(self._clean_and_share(batches, count_and_sample, sets_aside=True))
 
-    def _sample_ends(self) -> list[pl.DataFrame]:
-        """The first and last rows, if they look alike. Rows sorted by score or by segment do not."""
-        plan, rows = self._plan, max(limits.SAMPLE_ROWS // 2, 1)
-        if plan.where or len(self._source.parts) > 1 or (self._rows or 0) >= 2**31:
-            return []
+    def _read_as_one_batch(self) -> None:
+        rows = self._plan.clean(self._source.collect(self._plan.columns, self._plan.query))
+        self._set_aside = [InMemory(rows)]
+        self._samples = [rows]
+        self._row_count = rows.height
 
-        first = self._source.collect(plan.columns, lambda frame: self._ranked(frame).head(rows))
-        last = self._source.collect(plan.columns, lambda frame: self._ranked(frame).tail(rows))
-        ends = [plan.clean(first), plan.clean(last)]
-        for name in plan.score_names:
-            head, tail = (np.sort(as_floats(end[name])) for end in ends)
-            probes = np.concatenate([head[::64], tail[::64]])
-            if np.abs(head.searchsorted(probes, "right") - tail.searchsorted(probes, "right")).max() > rows / 5:
-                return []
-            if head[0] == head[-1] or np.isnan(head[len(head) // 2]):
-                return []
-        return ends
+    def _stream(self, step: str, query: Query, carried: list[str], keeps_few: bool = False) -> Iterator[pl.DataFrame]:
+        batches = stream(self._source, self._plan, query, carried, keeps_few=keeps_few)
+        return with_progress(step, batches, self._row_count, len)
 
-    def _sample_throughout(self) -> list[pl.DataFrame]:
-        stride = 1 + (self._rows or 0) // (limits.SAMPLE_ROWS * (16 if self._plan.where else 1))
-        return [self._plan.clean(self._thinned(batch, stride)) for batch in self._stream("Sampling", self._ranked)]
+    def _few_reach(self, signed_score: float) -> bool:
+        """Whether few of the sampled rows score as well as this."""
+        sign = self._plan.scores[0].sign
+        name = self._plan.score_names[0]
+        reaching = sum(np.count_nonzero(sign * as_floats(sample[name]) >= signed_score) for sample in self._samples)
+        sampled = sum(sample.height for sample in self._samples)
+        return bool(reaching < _FEW * sampled)
 
-    def _ranked(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        return self._plan.query(rows).select(self._plan.ranked_roles)
 
-    def _thinned(self, rows: pl.DataFrame, stride: int) -> pl.DataFrame:
-        """From a random start, or batches that repeat one another would all give the same few scores."""
-        return rows[np.arange(self._random.randrange(stride), rows.height, stride)]
+class _WaitingParts:
+    """The rows that a shuffle has sent to each part that is yet to be reduced."""
 
-    def _stream(self, step: str, query: Query, carried: Iterable[str] = ()) -> Iterator[pl.DataFrame]:
-        return self._watched(step, stream(self._source, self._plan, query, list(carried)), self._rows, len)
+    def __init__(self, spill: Spill) -> None:
+        self._spill = spill
+        self._chunks: dict[int, list[Handle]] = defaultdict(list)
 
-    @staticmethod
-    def _watched(step: str, items: Iterator[T], expected: int | None, size: Callable[[T], int]) -> Iterator[T]:
-        watch = progress.watcher.get()
+    def deliver(self, sending: Sending[T]) -> T:
+        """Run a route or a reduce to its end, keep the rows that it sends, and return its result."""
+        messages = MessagesThenResult(sending)
+        for message in messages:
+            slices = message.slice_by_part()
+            handles = self._spill.put_slices(message.rows, slices.values())
+            for part, handle in zip(slices, handles, strict=True):
+                self._chunks[part].append(handle)
+        return messages.result
 
-        def watched() -> Iterator[T]:
-            done = 0
-            for item in items:
-                done += size(item)
-                watch(step, done, expected)
-                yield item
+    def numbers(self) -> Iterator[int]:
+        """The parts that have rows now, in order. Progress is reported as each is taken."""
+        parts = sorted(self._chunks)
+        report = progress.watcher.get()  # on the caller's thread, since the threads that take the parts have no watcher
 
-        return watched()
+        def reported() -> Iterator[int]:
+            for done, part in enumerate(parts):
+                report("Sorting", done, len(parts))
+                yield part
+
+        return reported()
+
+    def take(self, part: int) -> Iterator[object]:
+        """Remove a part, and read its chunks back one at a time."""
+        return map(self._spill.get, self._chunks.pop(part))
 
 
 def _has_many_names(rows: pl.DataFrame) -> bool:
-    """Then looking the segments' names up again would cost more than setting the rows aside."""
-    return any(values.n_unique() > limits.MANY_NAMES for values in rows if values.name.endswith(CODE))
+    """With so many, looking the segments' names up again would cost more than setting the rows aside."""
+    return any(column.n_unique() > limits.MANY_NAMES for column in rows if column.name.endswith(CODE))
 
 
-def stream(
-    source: Source, plan: RowPlan, query: Query, carried: list[str], *, keeps_few: bool = False
-) -> Iterator[pl.DataFrame]:
-    """Batches of about BATCH_ROWS. Polars' own are taken as they come if they fit, which spares a copy."""
-    most_bytes = limits.BATCH_BYTES if carried else 0
-    for rows in regroup(
-        source.batches(plan.columns, query, carried, keeps_few=keeps_few), limits.BATCH_ROWS // 2, most_bytes
-    ):
-        pieces = max(rows.height // limits.BATCH_ROWS, int(rows.estimated_size() // most_bytes) if carried else 0)
-        yield from rows.iter_slices(-(-rows.height // pieces)) if pieces > 1 else [rows]
+def _without_codes(rows: pl.DataFrame) -> pl.DataFrame:
+    """The codes of text keys hold only while their batch is in memory."""
+    codes = [name for name in rows.columns if name.endswith(CODE)]
+    return rows.drop(codes) if codes else rows

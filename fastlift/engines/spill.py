@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -14,18 +14,63 @@ from fastlift.arrays import Array
 from fastlift.filesystems.folders import temporary_file, writing_temporary_files
 from fastlift.sources.source import regroup
 
-Item = Array | pl.DataFrame
-# The item itself; or its place in a file, and its type or its categorical columns.
-Ticket = Item | tuple[IO[bytes], int, int, np.dtype[Any] | list[pl.Series]]
+_PAGES_PER_RUN = 128
+_PAGES_AT_ONCE = 64
+_PAGE = "\0page"  # a column that no user's can clash with
 
-_PAGES, _PAGES_AT_ONCE = 128, 64
+
+class InMemory(NamedTuple):
+    """The handle of an array or a frame that was not written out."""
+
+    rows: Any
+
+    def read(self) -> Any:
+        return self.rows
+
+    def sliced(self, rows: slice) -> "InMemory":
+        return InMemory(self.rows[rows])
+
+
+class _ArrayInFile(NamedTuple):
+    """The handle of a flat array that was written as its bare bytes."""
+
+    file: IO[bytes]
+    offset: int
+    length: int  # in rows
+    dtype: np.dtype[Any]
+
+    def read(self) -> Array:
+        content = os.pread(self.file.fileno(), self.length * self.dtype.itemsize, self.offset)
+        return np.frombuffer(content, self.dtype)
+
+    def sliced(self, rows: slice) -> "_ArrayInFile":
+        offset = self.offset + rows.start * self.dtype.itemsize
+        return _ArrayInFile(self.file, offset, rows.stop - rows.start, self.dtype)
+
+
+class _FrameInFile(NamedTuple):
+    """The handle of a frame that was written in Arrow's format, with codes in place of its categories."""
+
+    file: IO[bytes]
+    offset: int
+    size: int  # in bytes
+    # The categorical columns, emptied. Their codes hold for as long as a column of them exists, even an empty one.
+    categoricals: list[pl.Series]
+
+    def read(self) -> pl.DataFrame:
+        rows = pl.read_ipc(os.pread(self.file.fileno(), self.size, self.offset))
+        return _with_columns(rows, [rows[column.name].cat.to(column.dtype) for column in self.categoricals])
+
+
+Handle = InMemory | _ArrayInFile | _FrameInFile  # says where a spill has put some rows
 
 
 class Spill:
-    """Holds flat arrays and frames in memory up to a budget, then in temporary files."""
+    """Holds flat arrays and frames in memory up to a budget, then in temporary files. Threads may share it."""
 
     def __init__(self, budget: float | None = None) -> None:
-        self._room = limits.MEMORY_BYTES if budget is None else budget
+        """The budget is in bytes, and is MEMORY_BYTES unless given."""
+        self._bytes_left = limits.MEMORY_BYTES if budget is None else budget
         self._files: dict[int, IO[bytes]] = {}  # one per thread, since writes to one file take turns
         self._lock = threading.Lock()
 
@@ -37,78 +82,100 @@ class Spill:
             with suppress(OSError):  # a full disk has been reported already
                 file.close()
 
-    def put(self, item: Item) -> Ticket:
+    def put(self, rows: Array | pl.DataFrame) -> Handle:
+        """Set rows aside, and return the handle that `get` takes."""
+        if isinstance(rows, pl.DataFrame):
+            return self._put_frame(rows)
+        return self._put_array(rows)
+
+    def put_slices(self, rows: Array | pl.DataFrame, slices: Iterable[slice]) -> list[Handle]:
+        """Set rows aside, with a handle for each slice. An array takes one write, however many slices it has."""
+        if isinstance(rows, pl.DataFrame):
+            return [self._put_frame(rows[span]) for span in slices]
+        whole = self._put_array(rows)
+        return [whole.sliced(span) for span in slices]
+
+    def get(self, handle: Handle) -> Any:
+        """Return the array or the frame that was set aside. It can be fetched again until the spill is closed."""
+        return handle.read()
+
+    def _put_array(self, rows: Array) -> InMemory | _ArrayInFile:
+        if self._fits_in_memory(rows.nbytes):
+            return InMemory(rows)
+        file, offset = self._write(rows.view(np.uint8).data)
+        return _ArrayInFile(file, offset, len(rows), rows.dtype)
+
+    def _put_frame(self, rows: pl.DataFrame) -> InMemory | _FrameInFile:
+        if self._fits_in_memory(rows.estimated_size()):
+            return InMemory(rows)
+        categoricals = [column for column in rows if isinstance(column.dtype, pl.Categorical)]
+        coded = _with_columns(rows, [column.to_physical() for column in categoricals])
+        # Not as a stream: with each slice of a struct, that writes all the text of the frame it came from.
+        content = coded.write_ipc(None).getbuffer()
+        file, offset = self._write(content)
+        return _FrameInFile(file, offset, len(content), [column.clear() for column in categoricals])
+
+    def _fits_in_memory(self, size: float) -> bool:
+        """Take so many bytes off the budget. Once it is overdrawn, nothing more fits."""
         with self._lock:
-            self._room -= item.estimated_size() if isinstance(item, pl.DataFrame) else item.nbytes
-            if self._room >= 0:
-                return item
-        content, kind = _frame_bytes(item) if isinstance(item, pl.DataFrame) else (item.view(np.uint8).data, item.dtype)
-        if (file := self._files.get(threading.get_ident())) is None:
-            file = self._files[threading.get_ident()] = temporary_file()
+            self._bytes_left -= size
+            return self._bytes_left >= 0
+
+    def _write(self, content: memoryview) -> tuple[IO[bytes], int]:
+        """Append to this thread's file. Returns the file, and where in it the content starts."""
+        thread = threading.get_ident()
+        if thread not in self._files:
+            self._files[thread] = temporary_file()
+        file = self._files[thread]
         with writing_temporary_files():
             offset = file.tell()
             file.write(content)
             file.flush()
-        return file, offset, len(content), kind
-
-    def get(self, ticket: Ticket) -> Any:
-        if not isinstance(ticket, tuple):
-            return ticket
-        file, offset, size, kind = ticket
-        content = os.pread(file.fileno(), size, offset)
-        if not isinstance(kind, list):
-            return np.frombuffer(content, kind)
-        rows = pl.read_ipc(content)
-        return _replaced(rows, [rows[own.name].cat.to(own.dtype) for own in kind])
+        return file, offset
 
 
-def _frame_bytes(rows: pl.DataFrame) -> tuple[memoryview, list[pl.Series]]:
-    """Categories are written as their codes, which hold for as long as a column of them exists, even an empty one."""
-    coded = [values for values in rows if isinstance(values.dtype, pl.Categorical)]
-    plain = _replaced(rows, [values.to_physical() for values in coded])
-    # Not as a stream: with each slice of a struct, that writes all the text of the frame it came from.
-    return plain.write_ipc(None).getbuffer(), [values.clear() for values in coded]
-
-
-def _replaced(rows: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
+def _with_columns(rows: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
     return rows.with_columns(columns) if columns else rows
 
 
-def sliced(ticket: Ticket, rows: slice) -> Ticket:
-    """The ticket for some rows of an array."""
-    if not isinstance(ticket, tuple):
-        return ticket[rows]
-    file, offset, _, dtype = ticket
-    assert isinstance(dtype, np.dtype)
-    return file, offset + rows.start * dtype.itemsize, (rows.stop - rows.start) * dtype.itemsize, dtype
-
-
 def sort_frames(frames: Iterable[pl.DataFrame], by: list[str], most_bytes: int) -> Iterator[pl.DataFrame]:
-    """Sort any number of rows, about `most_bytes` at a time, and yield them in order."""
+    """Sort any number of rows by some columns, and yield them in order.
+
+    This is a merge sort. Runs of about `most_bytes` are sorted and written out in pages, and then the pages are merged.
+    """
     with Spill(budget=0) as spill:
-        tickets: list[Ticket] = []
-        heads = []
-        for rows in regroup(frames, size=most_bytes):
-            is_all = not tickets and rows.estimated_size() < most_bytes
-            rows = rows.sort(by)
-            if is_all:
-                yield rows
+        pages: list[Handle] = []
+        first_keys = []  # of each page
+        for run in regroup(frames, size=most_bytes):
+            is_only_run = not pages and run.estimated_size() < most_bytes
+            run = run.sort(by)
+            if is_only_run:
+                yield run
                 return
-            page_rows = max(rows.height // _PAGES, 2)
-            tickets += [spill.put(page) for page in rows.iter_slices(page_rows)]
-            heads.append(rows.select(by).gather_every(page_rows))
-        if not tickets:
-            return
-        # Pages are loaded in the order of their first rows. Whatever sorts before the first row of the
-        # next page is final; less than a page per sorted run is left over.
-        pages = pl.concat(heads).with_row_index("\0page").sort(by)
-        waiting: list[pl.DataFrame] = []
-        for start in range(0, pages.height, _PAGES_AT_ONCE):
-            end = start + _PAGES_AT_ONCE
-            waiting += [spill.get(tickets[page]) for page in pages["\0page"][start:end]]
-            merged = pl.concat([*waiting, pages.slice(end, 1)], how="diagonal").sort([*by, "\0page"])
-            final = merged.height if end >= pages.height else merged["\0page"].is_not_null().arg_max() or 0
-            merged = merged.drop("\0page")
-            if final:
-                yield merged.head(final)
-            waiting = [merged.slice(final + 1)]
+            page_rows = max(run.height // _PAGES_PER_RUN, 2)
+            pages += [spill.put(page) for page in run.iter_slices(page_rows)]
+            first_keys.append(run.select(by).gather_every(page_rows))
+        if pages:
+            yield from _merge_pages(spill, pages, pl.concat(first_keys), by)
+
+
+def _merge_pages(spill: Spill, pages: list[Handle], first_keys: pl.DataFrame, by: list[str]) -> Iterator[pl.DataFrame]:
+    """Load the pages a few at a time, in the order of their first rows.
+
+    Whatever sorts before the first row of the next page is final. Less than a page per sorted run is left over.
+    """
+    queue = first_keys.with_row_index(_PAGE).sort(by)
+    loaded: list[pl.DataFrame] = []
+    for start in range(0, queue.height, _PAGES_AT_ONCE):
+        end = start + _PAGES_AT_ONCE
+        loaded += [spill.get(pages[page]) for page in queue[_PAGE][start:end]]
+        # The next page's first key is sorted in with the rows, as a marker. Only the marker has a page number.
+        marker = queue.slice(end, 1)
+        merged = pl.concat([*loaded, marker], how="diagonal").sort([*by, _PAGE])
+        final_rows = merged.height
+        if marker.height:
+            final_rows = merged[_PAGE].is_not_null().arg_max() or 0
+        merged = merged.drop(_PAGE)
+        if final_rows:
+            yield merged.head(final_rows)
+        loaded = [merged.slice(final_rows + 1)]

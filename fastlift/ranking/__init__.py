@@ -4,14 +4,12 @@
 answers in bounded memory, by sorting only the rows near the marks.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fastlift import limits
 from fastlift.engines.engine import Engine
-from fastlift.ranking.cells import rank_in_cells
-from fastlift.ranking.groups import Groups
-from fastlift.ranking.marks import Marks
+from fastlift.ranking.groups import Groups, MarksFor
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.plain import rank_plainly
 from fastlift.ranking.sums import Layout
@@ -21,27 +19,34 @@ from fastlift.rows.plan import RowPlan
 
 @dataclass(frozen=True)
 class Ranking:
+    """The groups that the rows fall into, and each model's tally of them."""
+
     groups: Groups
-    tallies: tuple[Tally, ...]  # per model
+    tallies: tuple[Tally, ...]  # per model; every group has at least one interval
 
 
 def rank(
     engine: Engine,
     plan: RowPlan,
     layouts: Sequence[Layout],
-    marks_for: Callable[[Groups], Sequence[Marks]],
+    marks_for: MarksFor,
     *,
     bins: int = 1,
     pairs: Sequence[Pair] = (),
 ) -> Ranking:
-    """Each model has a layout, and gets its marks once the segments and their totals are known.
+    """Rank the rows by each of the plan's models.
 
-    `bins` lets a scan stop once the tables would pass their limit. `pairs` are the models whose rank
-    statistics will be compared.
+    Args:
+        layouts: For each model, the sums to keep.
+        marks_for: Gives each model's marks. It is called once, when the segments and their totals are known.
+        bins: How many each group will have, so that a scan can stop once the tables would pass their limit.
+        pairs: The models whose rank statistics will be compared.
     """
-    rows, sample = engine.survey()
-    if rows <= limits.PLAIN_ROWS:
+    row_count, sample = engine.survey()
+    if row_count <= limits.PLAIN_ROWS:
         groups, tallies = rank_plainly(engine, plan, layouts, marks_for, bins, pairs)
     else:
-        groups, tallies = rank_in_cells(engine, plan, layouts, marks_for, bins, pairs, rows, sample)
+        from fastlift.ranking.cells import rank_in_cells  # a small run starts sooner without it
+
+        groups, tallies = rank_in_cells(engine, plan, layouts, marks_for, bins, pairs, row_count, sample)
     return Ranking(groups, tuple(tally.with_every_group(groups.count) for tally in tallies))

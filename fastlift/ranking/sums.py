@@ -10,8 +10,8 @@ from fastlift.arrays import Array, Runs, add_at, changes
 from fastlift.factors import ROW_SIZES
 from fastlift.rows.plan import RowPlan
 
-Product = tuple[str, ...]
-Factors = Mapping[str, Any]  # a row's "score" and "side", and a batch's factors
+Product = tuple[str, ...]  # the names of the factors to multiply. A row's product is its *term* of the sum
+Factors = Mapping[str, Any]  # arrays with an entry per row: "score", "side", and a batch's factors
 
 LINES: Product = ()  # the input's records, whatever their count or weight
 ROWS: Product = ("count", "weight")
@@ -22,9 +22,9 @@ SQUARES: Product = (*ROWS, "weight")  # for variances: a row of weight w counts 
 # Every sum is kept for two sides of the rows. The outcome says what they are.
 NEGATIVES = CONTROL = 0
 POSITIVES = TREATED = 1
-SIDES = (0, 1)
+SIDES = (NEGATIVES, POSITIVES)
 
-_SIDE_ONLY = np.array([0.0, 1.0])
+_IS_POSITIVE = np.array([side == POSITIVES for side in SIDES], dtype=float)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Derived:
 
     name: str
     values: Callable[[Factors], Array]
-    only_of_events: bool = False  # then it is summed for side 1 alone
+    only_of_events: bool = False  # then it is summed for the POSITIVES alone
 
 
 class Layout:
@@ -44,76 +44,103 @@ class Layout:
     """
 
     def __init__(self, plan: RowPlan, products: Iterable[Product], derived: Sequence[Derived] = ()) -> None:
+        """LINES, ROWS, SIZE and OUTCOME are always kept, besides the given products."""
         outcome = plan.outcome
-        self._derived = {factor.name: factor.values for factor in derived}
         self.outcome_is_side = outcome.has_negatives or not plan.has_outcomes
-        # A row's term takes `_ones` for 1. `_absent` are left out of the products, so equal sums are kept once.
-        self._ones = {factor.name for factor in ROW_SIZES} - plan.factors.keys()
-        self._absent = set(self._ones)
-        if plan.options.base_rate:  # it weights the negatives, with or without a weight column
-            self._absent.discard("weight")
-        if self.outcome_is_side:
-            self._absent.add("outcome")
         self._is_outcome_binary = outcome.response.is_yes_or_no
+        self._derived = {factor.name: factor.values for factor in derived}
+
+        # The factors that this run lacks, and that are 1 in every row's term.
+        self._ones = {factor.name for factor in ROW_SIZES} - plan.factors.keys()
+
+        # The factors that are left out of the products, so that equal sums are kept once.
+        self._left_out = set(self._ones)
+        if plan.options.base_rate:  # it weights the negatives, with or without a weight column
+            self._left_out.discard("weight")
+        if self.outcome_is_side:
+            self._left_out.add("outcome")
+
+        # The factors whose sums are read only for the events.
         self._of_events = {factor.name for factor in plan.factors.values() if factor.only_of_events}
         self._of_events |= {factor.name for factor in derived if factor.only_of_events}
         if outcome.sides_are_events:
             self._of_events.add("outcome")
+
         self._reduced: dict[Product, Product] = {}
-        self.products = list(dict.fromkeys(map(self.reduced, (LINES, ROWS, SIZE, OUTCOME, *products))))
+        wanted = (LINES, ROWS, SIZE, OUTCOME, *products)
+        self.products = list(dict.fromkeys(map(self.reduced, wanted)))
 
     def reduced(self, product: Product) -> Product:
+        """Return the form in which a product is kept: sorted, and without the factors that drop out."""
         if product not in self._reduced:
-            factors = sorted(factor for factor in product if factor not in self._absent)
-            if self._is_outcome_binary and factors.count("outcome") > 1:
-                factors.remove("outcome")
-            self._reduced[product] = tuple(factors)
+            names = sorted(name for name in product if name not in self._left_out)
+            if self._is_outcome_binary and names.count("outcome") > 1:  # 0 and 1 are their own squares
+                names.remove("outcome")
+            self._reduced[product] = tuple(names)
         return self._reduced[product]
 
     def terms(self, factors: Factors, products: Iterable[Product] | None = None) -> Iterator[Array | None]:
-        """Each row's term of each product. None stands for 1."""
-        values = dict(factors)
+        """Yield the rows' terms for each of the products, or of the layout's own. None stands for 1 in every row."""
+        known = dict(factors)
         for product in self.products if products is None else products:
-            values |= {name: self._derived[name](factors) for name in product if name in self._derived.keys() - values}
-            if unknown := set(product) - values.keys() - self._ones:
+            for name in product:
+                if name in self._derived and name not in known:
+                    known[name] = self._derived[name](factors)
+            unknown = set(product) - known.keys() - self._ones
+            if unknown:
                 raise LookupError(f"No row has the factor {min(unknown)!r}. Declare it in a measure's `inputs`")
-            first, *others = [values[name] for name in product if name not in self._ones] or [None]
-            for other in others:
-                first = first * other
-            yield first
+            term = None
+            for name in product:
+                if name not in self._ones:
+                    term = known[name] if term is None else term * known[name]
+            yield term
 
     def add_up(self, tables: Mapping[Product, Array], slots: Array, factors: Factors) -> None:
-        """Add each row's terms to its slot of the flat tables."""
-        sparse = [product for product in tables if self._of_events.intersection(product)]
-        dense = [product for product in tables if product not in sparse]
-        for product, term in zip(dense, self.terms(factors, dense), strict=True):
+        """Add each row's term of each product to that product's flat table. `slots` has each row's index there."""
+        of_events = [product for product in tables if self._of_events.intersection(product)]
+        of_all_rows = [product for product in tables if product not in of_events]
+        for product, term in zip(of_all_rows, self.terms(factors, of_all_rows), strict=True):
             add_at(tables[product], slots, term)
-        if sparse:  # only the events' are ever read, and they are usually few
+        if of_events:  # only the events' sums are ever read, and events are usually few
             events = np.flatnonzero(factors["side"])
-            slots, factors = slots.take(events), {name: values.take(events) for name, values in factors.items()}
-            for product, term in zip(sparse, self.terms(factors, sparse), strict=True):
-                add_at(tables[product], slots, term)
+            event_slots = slots.take(events)
+            event_factors = {name: column.take(events) for name, column in factors.items()}
+            for product, term in zip(of_events, self.terms(event_factors, of_events), strict=True):
+                add_at(tables[product], event_slots, term)
 
     def interval_sums(self, starts: Array, first: Array, factors: Factors) -> "Sums":
-        """The sums of consecutive rows, from each that `starts` marks up to the next. `first` are their places."""
-        side, count = factors["side"], len(first)
-        # Rows of one side are added where they lie, so only each stretch of them is sent to its slot.
-        is_stretch = starts | changes(side)
-        stretches = first if np.count_nonzero(is_stretch) == count else np.flatnonzero(is_stretch)
-        slots = np.arange(count) if stretches is first else np.cumsum(starts.take(stretches)) - 1
-        slots += side.take(stretches) * count
+        """Sum consecutive rows into intervals. The result has the shape (side, interval).
+
+        `starts` says for each row whether an interval starts there, and `first` has the indices of those rows.
+        """
+        side = factors["side"]
+        interval_count = len(first)
+        # A *stretch* is consecutive rows of one interval and one side. They are added where they lie, so that only
+        # their total is sent to its slot.
+        starts_stretch = starts | changes(side)
+        if np.count_nonzero(starts_stretch) == interval_count:
+            stretches = first
+            slots = np.arange(interval_count)
+        else:
+            stretches = np.flatnonzero(starts_stretch)
+            slots = np.cumsum(starts.take(stretches)) - 1
+        slots += side.take(stretches) * interval_count
+
         arrays = {}
         for product, term in zip(self.products, self.terms(factors), strict=True):
             if term is None:
                 term = np.diff(stretches, append=len(side))
             elif len(stretches) < len(side):
                 term = np.add.reduceat(term, stretches)
-            arrays[product] = np.bincount(slots, term, 2 * count).reshape(2, count)
+            arrays[product] = np.bincount(slots, term, len(SIDES) * interval_count).reshape(len(SIDES), interval_count)
         return Sums(self, arrays)
 
 
 def row_factors(score: Array, side: Array, factors: Factors, *, is_finite: bool = False) -> Factors:
-    """An infinite score is summed as 0: a bin that holds one has an infinite mean anyway."""
+    """Add one model's score and side to a batch's factors. `is_finite` spares looking for infinite scores.
+
+    An infinite score is summed as 0: a bin that holds one has an infinite mean anyway.
+    """
     if not is_finite and np.isinf(score).any():
         score = np.where(np.isinf(score), 0, score)
     return {**factors, "score": score, "side": side}
@@ -121,61 +148,82 @@ def row_factors(score: Array, side: Array, factors: Factors, *, is_finite: bool 
 
 @dataclass(frozen=True)
 class Sums:
-    """For each product, an array whose first axis is the side: other rows, then events; or control, then treated."""
+    """The sums of several sets of rows, such as the intervals of a tally or the groups of a run.
+
+    Each product has an array whose first axis is the side: NEGATIVES and POSITIVES, or CONTROL and TREATED. The other
+    axes number the sets.
+    """
 
     layout: Layout
-    arrays: dict[Product, Array]
+    arrays: dict[Product, Array]  # by reduced product
 
     @classmethod
     def concat(cls, parts: Sequence["Sums"]) -> "Sums":
-        first = parts[0]
-        return cls(first.layout, {p: np.concatenate([s.arrays[p] for s in parts], axis=1) for p in first.arrays})
+        """Put the parts' sets of rows one after another, along the second axis."""
+        arrays = {}
+        for product in parts[0].arrays:
+            arrays[product] = np.concatenate([part.arrays[product] for part in parts], axis=1)
+        return cls(parts[0].layout, arrays)
 
     def __getitem__(self, product: Product) -> Array:
-        values = self.arrays[self.layout.reduced(product)]
-        return (values.T * _SIDE_ONLY).T if self.layout.outcome_is_side and "outcome" in product else values
+        """Return a product's sums for each side."""
+        by_side = self.arrays[self.layout.reduced(product)]
+        if self._is_zero_for_negatives(product):
+            return _scale_sides(by_side, _IS_POSITIVE)
+        return by_side
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(self.layout, {p: values + other.arrays[p] for p, values in self.arrays.items()})
+        return Sums(self.layout, {product: sums + other.arrays[product] for product, sums in self.arrays.items()})
 
     def __sub__(self, other: "Sums") -> "Sums":
-        return Sums(self.layout, {p: values - other.arrays[p] for p, values in self.arrays.items()})
+        return Sums(self.layout, {product: sums - other.arrays[product] for product, sums in self.arrays.items()})
 
     def total(self, product: Product) -> Array:
-        """Over both sides."""
-        values = self.arrays[self.layout.reduced(product)]
-        both: Array = values[1] if self.layout.outcome_is_side and "outcome" in product else values[0] + values[1]
-        return both
+        """Return a product's sums over both sides, so without the first axis."""
+        by_side = self.arrays[self.layout.reduced(product)]
+        total: Array = by_side[POSITIVES]
+        if not self._is_zero_for_negatives(product):
+            total = by_side[NEGATIVES] + total
+        return total
 
     def map(self, change: Callable[[Array], Array]) -> "Sums":
-        return Sums(self.layout, {product: change(values) for product, values in self.arrays.items()})
+        """Apply a function to each product's array. It must leave the side as the first axis."""
+        return Sums(self.layout, {product: change(sums) for product, sums in self.arrays.items()})
 
     def take(self, indices: Array) -> "Sums":
-        return self.map(lambda values: values.take(indices, axis=1))
+        """Pick sets of rows along the second axis, which the shape of `indices` replaces."""
+        return self.map(lambda sums: sums.take(indices, axis=1))
 
     def only(self, products: Collection[Product]) -> "Sums":
+        """Keep only some products, so that later steps spend no time on the others."""
         wanted = set(map(self.layout.reduced, products))
-        return Sums(self.layout, {p: values for p, values in self.arrays.items() if p in wanted})
+        return Sums(self.layout, {product: sums for product, sums in self.arrays.items() if product in wanted})
 
     def before(self, runs: Runs) -> "Sums":
-        """For each item, the sums of the earlier items in its run."""
-        return Sums(self.layout, {p: runs.sum_before(values, whole=not p) for p, values in self.arrays.items()})
+        """Return, for each set of rows, the sums of the earlier sets in its run. The shape stays (side, set)."""
+        arrays = {product: runs.sum_before(sums, whole=product == LINES) for product, sums in self.arrays.items()}
+        return Sums(self.layout, arrays)
 
     def per_run(self, runs: Runs, count: int) -> "Sums":
-        """The total of each of `count` values that the runs could have."""
+        """Total each run, in arrays of shape (side, `count`) that its value indexes. A value without a run gets 0."""
 
-        def totals(values: Array) -> Array:
-            found = np.zeros((2, count))
-            found[:, runs.values] = runs.sum(values)
-            return found
+        def run_totals(sums: Array) -> Array:
+            totals = np.zeros((len(SIDES), count))
+            totals[:, runs.values] = runs.sum(sums)
+            return totals
 
-        return self.map(totals)
+        return self.map(run_totals)
 
     def reweighted(self, negative_weight: float) -> "Sums":
+        """Return the sums as they would be if each negative's weight were multiplied by this."""
         if negative_weight == 1:
             return self
-        scales = {product: np.array([negative_weight ** product.count("weight"), 1]) for product in self.arrays}
-        return Sums(self.layout, {p: (values.T * scales[p]).T for p, values in self.arrays.items()})
+        arrays = {}
+        for product, sums in self.arrays.items():
+            scales = np.ones(len(SIDES))
+            scales[NEGATIVES] = negative_weight ** product.count("weight")
+            arrays[product] = _scale_sides(sums, scales)
+        return Sums(self.layout, arrays)
 
     @property
     def rows(self) -> Array:
@@ -191,8 +239,17 @@ class Sums:
 
     @property
     def positives(self) -> Array:
-        return np.asarray(self[ROWS][1])
+        return np.asarray(self[ROWS][POSITIVES])
 
     @property
     def negatives(self) -> Array:
-        return np.asarray(self[ROWS][0])
+        return np.asarray(self[ROWS][NEGATIVES])
+
+    def _is_zero_for_negatives(self, product: Product) -> bool:
+        """Where the outcome is the side, it was left out of the product, and must be applied on reading."""
+        return self.layout.outcome_is_side and "outcome" in product
+
+
+def _scale_sides(by_side: Array, scales: Array) -> Array:
+    scaled: Array = (by_side.T * scales).T  # NumPy broadcasts along the last axis, and the side is the first
+    return scaled

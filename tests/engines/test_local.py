@@ -16,8 +16,15 @@ from tests.helpers import assert_same, scored_rows
 @pytest.mark.parametrize(("many_names", "scans"), [(1000, 2), (10, 1)])
 def test_many_segment_names_are_read_once(many_names, scans, set_limits, monkeypatch):
     rows = scored_rows(3000).with_columns(shop=pl.format("shop {}", pl.int_range(pl.len()) % 40))
-    expected, queries, batches = fastlift.run(rows, by="shop"), [], Source.batches
-    monkeypatch.setattr(Source, "batches", lambda *given, **more: queries.append(1) or batches(*given, **more))
+    expected = fastlift.run(rows, by="shop")
+    queries = []
+    read_batches = Source.batches
+
+    def note_then_read(*arguments, **keywords):
+        queries.append(arguments)
+        return read_batches(*arguments, **keywords)
+
+    monkeypatch.setattr(Source, "batches", note_then_read)
     set_limits(PLAIN_ROWS=0, BATCH_ROWS=200, SAMPLE_ROWS=2000, MEMORY_BYTES=0, MANY_NAMES=many_names)
     assert_same(fastlift.run(rows, by="shop"), expected)
     assert len(queries) == scans
@@ -35,21 +42,22 @@ def test_named_categories_change_nothing(set_limits, tmp_path):
 
 
 def test_categories_outlive_the_frame_that_was_set_aside():
-    names, dtype = ["b", None, "a", "b"], pl.Categorical(pl.Categories.random())
+    names = ["b", None, "a", "b"]
+    dtype = pl.Categorical(pl.Categories.random())
     with spill.Spill(budget=0) as aside:
-        ticket = aside.put(pl.DataFrame({"g": pl.Series(names, dtype=dtype)}))
+        handle = aside.put(pl.DataFrame({"g": pl.Series(names, dtype=dtype)}))
         gc.collect()
         others = pl.Series(["x", "y"], dtype=dtype)
-        assert [*aside.get(ticket)["g"], *others] == [*names, "x", "y"]
+        assert [*aside.get(handle)["g"], *others] == [*names, "x", "y"]
 
 
 def test_a_slice_of_carried_rows_is_set_aside_without_the_others_text():
     emails = pl.select(email=pl.format("customer-{}@example.test", pl.int_range(50_000)))
     rows = emails.select(row=pl.struct("email"), order=pl.col("email").hash()).sort("order")
     with spill.Spill(budget=0) as aside:
-        ticket = aside.put(rows[1000:1100])
-        assert aside.get(ticket).equals(rows[1000:1100])
-        assert ticket[0].tell() < 20_000
+        handle = aside.put(rows[1000:1100])
+        assert aside.get(handle).equals(rows[1000:1100])
+        assert handle.file.tell() < 20_000
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")

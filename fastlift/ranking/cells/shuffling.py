@@ -1,245 +1,160 @@
-"""The second scan: send the rows of open cells to parts of bounded size, and reduce each part to pieces.
+"""The second scan: send the rows of open cells to parts of bounded size, and sort each part.
 
-A rank statistic opens every pooled cell. The segments then *ride along*: they are read off the pooled group's
-sorted rows, and need no copy of their own.
+A *part* is some consecutive open cells of one model. The engine's shuffle runs two steps:
 
-To compare two models' rank statistics, a row needs its placement under both. It travels from model to model, a
-round each, taking the later scores and the earlier placements along.
+1. `route` reads the source, picks the rows that lie in open cells (`lookup`), and sends each to its part (`addresses`).
+2. `reduce` sorts a part's rows, and reduces them to a piece of the model's tally (`reducing`).
+
+The first scan counted the rows of every cell. If this one finds other counts, the source has changed in between.
+
+That is all for most runs. Three special cases have a module each:
+
+- `large_cells`: a cell has too many rows to sort at once.
+- `segment_reuse`: the segments are read off the pooled group's sorted rows, so that no row is sent twice.
+- `pairing`: two models' rank statistics are compared, so each row passes from one model's parts to the next one's.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fastlift import limits
-from fastlift.arrays import Array, Runs
-from fastlift.engines.engine import RESULT, Engine, Message, Parcels
-from fastlift.engines.spill import Spill, Ticket
+from fastlift.arrays import Array
+from fastlift.engines.engine import Engine, Sending
 from fastlift.errors import source_changed
 from fastlift.ranking.cells.addresses import Addresses
-from fastlift.ranking.cells.narrowing import Intervals, SortedRows, find_intervals, narrow
+from fastlift.ranking.cells.large_cells import is_large_cell, reduce_large_cell
 from fastlift.ranking.cells.open_cells import OpenCells, Piece
-from fastlift.ranking.cells.sorting import Rows, concat, in_piles, rank_order, unpack
+from fastlift.ranking.cells.packing import Rows, concat, unpack
+from fastlift.ranking.cells.pairing import Pairing
+from fastlift.ranking.cells.reducing import Reduction, sort_and_reduce
+from fastlift.ranking.cells.segment_reuse import SegmentReuse, models_that_can_reuse
 from fastlift.ranking.groups import Groups
-from fastlift.ranking.marks import Linear
-from fastlift.ranking.placements import Pair, joint_sums, row_placements
-from fastlift.ranking.sums import LINES, Sums, row_factors
-from fastlift.ranking.tally import POOLED, Tally
+from fastlift.ranking.placements import Pair
+from fastlift.ranking.sums import SIDES
 from fastlift.rows.reader import Batch, BatchReader
 from fastlift.threads import thread_count
 
 
+class _LinesMet(NamedTuple):
+    """What `route` returns: how many lines of the source one thread or task met."""
+
+    read: int
+    left_out: int
+
+
+class _SortedPart(NamedTuple):
+    """What `reduce` returns: the pieces that one part adds to its model's tally."""
+
+    number: int
+    model_index: int
+    pieces: list[Piece]
+
+
 def sort_open_cells(
-    engine: Engine, groups: Groups, models: Sequence[OpenCells], pairs: Sequence[Pair]
+    engine: Engine, groups: Groups, cells_by_model: Sequence[OpenCells], pairs: Sequence[Pair]
 ) -> list[list[Piece]]:
-    """Each model's pieces. Those of one cell are in rank order."""
-    job, pieces = _Job(groups, models, pairs), [list[Piece]() for _ in models]
-    if not job.parts:
-        return pieces
-    results = engine.shuffle("Finding cut-offs", job.route, job.reduce, job.rounds)
-    counts = np.sum([own for own in results if isinstance(own, np.ndarray)], axis=0).tolist()
-    sorted_parts = [own for own in results if not isinstance(own, np.ndarray)]
-    if counts != [groups.census.counts[name] for name in ("read", "left_out")] or len(sorted_parts) != job.parts:
+    """Run the second scan, and return each model's pieces. The pieces of any one cell are in rank order."""
+    scan = _SecondScan(groups, cells_by_model, pairs)
+    pieces_by_model: list[list[Piece]] = [[] for _ in cells_by_model]
+    if not scan.part_count:
+        return pieces_by_model
+
+    lines_met, parts = engine.shuffle("Finding cut-offs", scan.route, scan.reduce, scan.rounds)
+    if (
+        sum(lines.read for lines in lines_met) != groups.census.counts["read"]
+        or sum(lines.left_out for lines in lines_met) != groups.census.counts["left_out"]
+        or len(parts) != scan.part_count
+    ):
         raise source_changed()
-    for _, model, found in sorted(sorted_parts, key=lambda result: result[0]):
-        pieces[model] += found
-    return pieces
+    for part in sorted(parts, key=lambda part: part.number):
+        pieces_by_model[part.model_index] += part.pieces
+    return pieces_by_model
 
 
-@dataclass(frozen=True)
-class _Reduced:
-    """What some sorted rows of one scope came to."""
+class _SecondScan:
+    """The two steps of the shuffle, and what they need to know. Threads share it, and Spark pickles it."""
 
-    cells: OpenCells
-    intervals: Intervals
-    piece: Piece
-    placements: dict[str, Linear]
+    def __init__(self, groups: Groups, cells_by_model: Sequence[OpenCells], pairs: Sequence[Pair]) -> None:
+        self._groups = groups
+        self._most_rows = max(limits.SORT_ROWS // max(thread_count(), 2), 2)  # that one thread sorts at once
+        self._addresses: dict[int, Addresses] = {}  # by model, if it has open cells
+        self._segment_reuse: dict[int, SegmentReuse] = {}  # by model, if only its pooled cells are sent rows
+        self.part_count = 0
 
-    @classmethod
-    def of(cls, cells: OpenCells, intervals: Intervals, start: Sums) -> "_Reduced":
-        return cls(cells, intervals, *narrow(cells, intervals, start))
-
-    @property
-    def lines(self) -> tuple[Array, Array]:
-        """The cells that the rows lay in, and how many of each side."""
-        runs = Runs(self.intervals.tally.group)
-        return runs.values, runs.sum(self.intervals.tally.sums[LINES])
-
-
-class _Job:
-    def __init__(self, groups: Groups, models: Sequence[OpenCells], pairs: Sequence[Pair]) -> None:
-        self._groups, self._pairs = groups, pairs
-        self._paired = {model for pair in pairs for model in pair}
-        self._most_rows = max(limits.SORT_ROWS // max(thread_count(), 2), 2)
-        self._addresses: dict[int, Addresses] = {}
-        self._riders: dict[int, Addresses] = {}
-        self.parts = 0
-        for model, cells in enumerate(models):
-            if all(self._can_ride(models[own]) for own in (self._paired if model in self._paired else [model])):
-                self._riders[model] = Addresses.of(cells.only(pooled=False), groups.count - 1, 0, self._most_rows)
+        can_reuse = models_that_can_reuse(cells_by_model, pairs, self._most_rows)
+        for model_index, cells in enumerate(cells_by_model):
+            if model_index in can_reuse:
+                self._segment_reuse[model_index] = SegmentReuse(cells, groups)
                 cells = cells.only(pooled=True)
             if len(cells.slot):
-                self._addresses[model] = own = Addresses.of(cells, groups.count - 1, self.parts, self._most_rows)
-                self.parts += len(own.bounds) - 1
-        # For each model that starts a journey, the later ones that its rows visit.
-        starting = self._addresses.keys() - {later for _, later in pairs}
-        self._journeys = {model: sorted(b for a, b in pairs if a == model) for model in starting}
-        self.rounds = 1 + max(map(len, self._journeys.values()), default=0)
+                addresses = Addresses(cells, groups, first_part=self.part_count, most_rows=self._most_rows)
+                self._addresses[model_index] = addresses
+                self.part_count += len(addresses.parts)
 
-    def route(self, batches: Iterator[pl.DataFrame]) -> Iterator[Message | Parcels]:
+        self._pairing = Pairing(pairs, self._addresses, groups.negative_weight)
+        self.rounds = self._pairing.rounds
+
+    def route(self, batches: Iterator[pl.DataFrame]) -> Sending[_LinesMet]:
+        """Send the batches' rows that lie in open cells to their parts, a full buffer at a time."""
         reader = BatchReader(self._groups.plan, self._groups.keys)
-        held: dict[int, list[Rows]] = {model: [] for model in self._journeys}
+        buffers: dict[int, list[Rows]] = {model_index: [] for model_index in self._pairing.models_fed_by_source}
         for batch in map(reader.read, batches):
-            for model, chunks in held.items():
-                chunks += self._picked(model, batch)
-                if sum(len(rows["tag"]) for rows in chunks) * len(held) > self._addresses[model].buffer_rows:
-                    yield self._addresses[model].send(concat(chunks))
-                    chunks.clear()
-        yield from (self._addresses[model].send(concat(chunks)) for model, chunks in held.items() if chunks)
-        yield RESULT, np.array([reader.census.counts[name] for name in ("read", "left_out")])
+            for model_index, buffer in buffers.items():
+                addresses = self._addresses[model_index]
+                buffer += self._rows_in_open_cells(model_index, batch)
+                buffered_rows = sum(len(rows["score"]) for rows in buffer)
+                if buffered_rows * len(buffers) > addresses.buffer_rows:  # the models share the budget
+                    yield addresses.message(concat(buffer))
+                    buffer.clear()
+        for model_index, buffer in buffers.items():
+            if buffer:
+                yield self._addresses[model_index].message(concat(buffer))
+        return _LinesMet(reader.census.counts["read"], reader.census.counts["left_out"])
 
-    def reduce(self, part: int, chunks: Iterator[Array]) -> Iterator[Message | Parcels]:
-        model, addresses = next(item for item in reversed(self._addresses.items()) if item[1].first_part <= part)
-        cells, own = addresses.cells, np.arange(*addresses.bounds[part - addresses.first_part :][:2])
-        pieces: list[Piece] = []
-        lines, start = np.zeros((2, len(own))), cells.before.take(own)
-        with Spill(limits.MEMORY_BYTES / 8) as spill:
-            is_huge = len(own) == 1 and cells.lines[:, own].sum() > self._most_rows
-            whole: list[Ticket] = [] if is_huge else list(chunks)
-            for pile, is_tie in in_piles(chunks, self._most_rows, spill) if is_huge else [(whole, False)]:
-                if is_tie:
-                    found, visits = self._reduce_tie(cells, pile, spill, own, start)
-                else:
-                    found, visits = self._reduce_rows(cells, unpack(list(map(spill.get, pile))), own, start)
-                piece = found.piece
-                for rows, lengths in visits:
-                    piece, placed = self._placed(model, replace(found, piece=piece), rows, lengths, "")
-                    if model in self._riders:
-                        placed |= self._ride(model, rows, pieces)
-                    yield from self._passed_on(model, rows, placed)
-                pieces.append(piece)
-                lines += found.lines[1]
-                if is_huge:
-                    start += piece.tally.sums.map(lambda values: values.sum(axis=1, keepdims=True))
-        if not np.array_equal(lines, cells.lines[:, own]):
+    def reduce(self, part: int, chunks: Iterator[Array]) -> Sending[_SortedPart]:
+        """Sort the packed rows that were sent to one part, and reduce them to pieces."""
+        model_index = next(index for index, addresses in self._addresses.items() if part in addresses.parts)
+        cells = self._addresses[model_index].cells
+        part_cells = self._addresses[model_index].cells_in(part)
+        segment_reuse = self._segment_reuse.get(model_index)
+
+        pieces = []
+        lines = np.zeros((len(SIDES), len(part_cells)))
+        for reduction in self._sort(cells, part_cells, chunks):
+            pieces.append(reduction.piece)
+            lines += reduction.lines_per_cell()
+            if model_index in self._pairing.models:
+                pieces += yield from self._pairing.compare_and_pass_on(model_index, reduction, segment_reuse)
+            elif segment_reuse:
+                pieces += segment_reuse.pieces(reduction)
+        if not np.array_equal(lines, cells.lines[:, part_cells]):
             raise source_changed()
-        yield RESULT, (part, model, pieces)
+        return _SortedPart(part, model_index, pieces)
 
-    def _can_ride(self, cells: OpenCells) -> bool:
-        is_pooled = cells.group == POOLED
-        has_both = bool(cells.marks.statistics) and 0 < is_pooled.sum() < len(is_pooled)
-        return (
-            has_both
-            and cells.slots.width == cells.slots.grid.count
-            and cells.lines.sum(axis=0).max() <= self._most_rows
-        )
+    def _rows_in_open_cells(self, model_index: int, batch: Batch) -> Iterator[Rows]:
+        """The batch's rows that one model must sort, with the columns that it needs and their addresses."""
+        score = batch.scores[model_index]
+        columns = {"score": score, "side": batch.sides[model_index], **batch.factors}
+        columns |= self._pairing.extra_columns(model_index, batch)
+        if model_index in self._segment_reuse:
+            columns |= self._segment_reuse[model_index].extra_columns(batch)
 
-    def _picked(self, model: int, batch: Batch) -> Iterator[Rows]:
-        later = {f"score/{other}": batch.scores[other] for other in self._journeys[model]}
-        columns = {"score": batch.scores[model], "side": batch.sides[model], **batch.factors, **later}
-        if model in self._riders:
-            columns["segment"] = batch.segment.astype(np.min_scalar_type(self._groups.count))
-        addresses = self._addresses[model]
-        for rows, cell in addresses.pick(batch.segment, batch.scores[model]):
-            if len(rows):
-                is_all = len(rows) == len(batch.segment)
-                yield addresses.tagged(cell, {name: own if is_all else own.take(rows) for name, own in columns.items()})
+        addresses = self._addresses[model_index]
+        for picked, cell in addresses.lookup.pick(batch.segment, score):
+            if not len(picked):
+                continue
+            if len(picked) == len(score):
+                yield addresses.addressed(cell, columns)
+            else:
+                yield addresses.addressed(cell, {name: column.take(picked) for name, column in columns.items()})
 
-    def _reduce_rows(self, cells: OpenCells, rows: Rows, own: Array, start: Sums) -> tuple[_Reduced, "_Visits"]:
-        group = None  # within one group, the scores are in cell order already
-        if cells.group[own[0]] != cells.group[own[-1]]:
-            group = (cells.group[own] - cells.group[own[0]]).take(_place_in_part(rows["tag"], own))
-        order = rank_order(group, rows["score"])
-        ranked = _untagged({name: rows.pop(name).take(order) for name in list(rows)}, own)
-        if len(ranked.cells.first) != len(own):
-            raise source_changed()
-        intervals = find_intervals(cells, ranked, start, self._groups.negative_weight)
-        return _Reduced.of(cells, intervals, start), [(ranked, intervals.lengths)]
-
-    def _reduce_tie(
-        self, cells: OpenCells, pile: list[Ticket], spill: Spill, own: Array, start: Sums
-    ) -> tuple[_Reduced, "_Visits"]:
-        """Rows of one score are read a chunk at a time: once for their sums, and again to pass them on."""
-
-        def chunks() -> Iterator[SortedRows]:
-            return (_untagged(unpack([spill.get(ticket)]), own) for ticket in pile)
-
-        first = np.zeros(1, dtype=np.intp)
-        parts = [find_intervals(cells, rows, start, self._groups.negative_weight).tally for rows in chunks()]
-        tally = Tally.concat(parts).merged(first)
-        tie = Intervals(tally, np.ones(1, dtype=bool), tally.sums.total(LINES).astype(np.intp))
-        visits = ((rows, np.array([len(rows.score)])) for rows in chunks()) if self._pairs else ()
-        return _Reduced.of(cells, tie, start), visits
-
-    def _ride(self, model: int, pooled: SortedRows, pieces: list[Piece]) -> Rows:
-        """Add the segments' piece of the pooled group's sorted rows. Returns the rows' placements in it."""
-        riders, segment = self._riders[model], pooled.factors["segment"]
-        cells, order = riders.cells, segment.argsort(kind="stable")
-        slots = self._addresses[model].cells.slot.take(pooled.cells.values).astype(np.uint16)
-        in_grid, segments = pooled.cells.spread(slots).take(order), segment.take(order)
-        runs = Runs(in_grid, segments)
-        slots = cells.slots.among_segments(segments.take(runs.first).astype(np.intp), runs.values)
-        cell = riders.cells_at(cells.slots.grid.count + slots)
-        is_open = cell >= 0
-        order = order if is_open.all() else order[runs.spread(is_open)]
-        if not len(order):
-            return {}
-        factors = {name: values.take(order) for name, values in pooled.factors.items() if name != "segment"}
-        is_finite = pooled.factors["score"] is pooled.score  # `row_factors` copies the scores only to cap infinities
-        runs = Runs.of_lengths(cell[is_open], runs.lengths[is_open])
-        rows = SortedRows(runs, factors["score"] if is_finite else pooled.score.take(order), factors)
-        start = cells.before.take(runs.values)
-        found = _Reduced.of(cells, find_intervals(cells, rows, start, self._groups.negative_weight), start)
-        own, lines = found.lines
-        if not np.array_equal(lines, cells.lines[:, own]):
-            raise source_changed()
-        piece, placed = self._placed(model, found, rows, found.intervals.lengths, "/segment")
-        pieces.append(piece)
-        for name, values in placed.items():  # back in the pooled order
-            placed[name] = np.empty(len(segment))
-            placed[name][order] = values
-        return placed
-
-    def _placed(self, model: int, found: _Reduced, rows: SortedRows, lengths: Array, scope: str) -> tuple[Piece, Rows]:
-        """The piece with its products with earlier models' placements, and the placements that later ones need."""
-        piece, factors, layout = found.piece, rows.factors, found.cells.totals.layout
-        if model not in self._paired:
-            return piece, {}
-        of_row = np.repeat(np.arange(len(lengths)), lengths)
-        placed = {name: row_placements(own, of_row, factors, layout) for name, own in found.placements.items()}
-        if others := {
-            (name, a): factors[f"{name}/{a}{scope}"] for a, b in self._pairs if b == model for name in placed
-        }:
-            first, weight = piece.groups[0], self._groups.negative_weight
-            group = rows.cells.spread(found.cells.group.take(rows.cells.values) - first)
-            joint = joint_sums(placed, others, group, piece.groups[-1] - first + 1, factors, layout, weight)
-            sums = {name: own[:, piece.groups - first] + piece.rank_sums.get(name, 0) for name, own in joint.items()}
-            piece = replace(piece, rank_sums=piece.rank_sums | sums)
-        is_needed = any(a == model for a, _ in self._pairs)
-        return piece, {f"{name}/{model}{scope}": values for name, values in placed.items() if is_needed}
-
-    def _passed_on(self, model: int, rows: SortedRows, placed: Rows) -> list[Parcels]:
-        later = [int(name.partition("/")[2]) for name in rows.factors if name.startswith("score/")]
-        if not later:
-            return []
-        columns, addresses = {**rows.factors, **placed}, self._addresses[later[0]]
-        columns["score"] = columns.pop(f"score/{later[0]}")
-        group = rows.cells.spread(self._addresses[model].cells.group.take(rows.cells.values))
-        return [addresses.send(addresses.tagged(addresses.cells_of(group, columns["score"]), columns))]
-
-
-_Visits = Iterable[tuple[SortedRows, Array]]  # some rows, and how many of them each interval has
-
-
-def _place_in_part(tag: Array, cells: Array) -> Array:
-    """Tags wrap around at 16 bits, and so does this difference."""
-    return (tag - np.uint16(2 * cells[0] % 2**16)) >> 1
-
-
-def _untagged(rows: Rows, cells: Array) -> SortedRows:
-    tag, score = rows.pop("tag"), rows.pop("score")
-    runs = Runs(_place_in_part(tag, cells))
-    runs.values = cells.take(runs.values)
-    return SortedRows(runs, score, row_factors(score, (tag & 1).astype(bool), rows))
+    def _sort(self, cells: OpenCells, part_cells: Array, chunks: Iterator[Array]) -> Iterable[Reduction]:
+        """One reduction of the whole part; or several, best first, if it is too large to sort at once."""
+        negative_weight = self._groups.negative_weight
+        if is_large_cell(cells, part_cells, self._most_rows):
+            return reduce_large_cell(cells, part_cells, chunks, self._most_rows, negative_weight)
+        start = cells.before.take(part_cells)
+        return [sort_and_reduce(cells, part_cells, unpack(list(chunks)), start, negative_weight)]

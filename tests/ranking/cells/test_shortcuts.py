@@ -22,13 +22,13 @@ from tests.helpers import assert_same
     ],
 )
 def test_rows_with_nulls_count_for_nothing(dtype, values, positive, set_limits):
-    r = random.Random(0)
+    generator = random.Random(0)
     rows = pl.DataFrame(
         {
-            "score": [r.random() if r.random() < 0.8 else None for _ in range(500)],
-            "label": pl.Series(r.choices([*values, None], k=500), dtype=dtype),
-            "w": r.choices([0.0, 1.0, 2.5], k=500),
-            "g": r.choices("abc", k=500),
+            "score": [generator.random() if generator.random() < 0.8 else None for _ in range(500)],
+            "label": pl.Series(generator.choices([*values, None], k=500), dtype=dtype),
+            "w": generator.choices([0.0, 1.0, 2.5], k=500),
+            "g": generator.choices("abc", k=500),
         }
     )
     options = {"by": "g", "weight": "w", "positive": positive}
