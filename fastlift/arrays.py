@@ -96,11 +96,11 @@ class Runs:
         """Find the largest of `values` in each run: (..., elements) becomes (..., runs)."""
         return np.maximum.reduceat(values, self.first, axis=-1)
 
-    def sum_before(self, values: Array, *, whole: bool = False) -> Array:
+    def sum_before(self, values: Array, *, are_whole_numbers: bool = False) -> Array:
         """For each element, sum the earlier values in the same run. The shape, (..., elements), stays the same.
 
         One running sum serves all runs. Its rounding errors are added back, or a small group that follows a huge
-        one would lose its digits. `whole` skips that, for whole numbers, which have no such errors.
+        one would lose its digits. `are_whole_numbers` skips that, for whole numbers, which have no such errors.
         """
         running = np.zeros_like(values)
         for row in np.ndindex(values.shape[:-1]):
@@ -109,11 +109,11 @@ class Runs:
             return running
 
         before: Array = running - self.spread(running[..., self.first])
-        if not whole:
+        if not are_whole_numbers:
             # What rounding lost of a value is its difference from the step that the running sum took there.
             lost = np.zeros_like(values)
             lost[..., :-1] = values[..., :-1] - (running[..., 1:] - running[..., :-1])
-            before += self.sum_before(lost, whole=True)
+            before += self.sum_before(lost, are_whole_numbers=True)
         return before
 
 

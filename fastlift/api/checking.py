@@ -27,11 +27,11 @@ from fastlift.observations import (
 from fastlift.options import CheckLimits, Location, Names, Options, flag_of
 from fastlift.outcomes import Outcome, outcome_of
 from fastlift.report.notes import as_notes
+from fastlift.rows.census import NoOutcomesError
 from fastlift.rows.columns import SourceColumns
 from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
 from fastlift.rows.plan import RowPlan
-from fastlift.rows.reader import NoOutcomesError
 from fastlift.tables.baseline import Baseline
 from fastlift.tables.record import Check, Record
 from fastlift.tables.run import Run

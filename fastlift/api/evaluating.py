@@ -119,7 +119,7 @@ def _refuse_contradicted_guess(rows: Input, evaluation: Evaluation) -> None:
     plan = evaluation.groups.plan
     census = evaluation.groups.census
     label = plan.labels.get("label")
-    if not label or census.counts["read"] < _LEAST_TELLING_ROWS:
+    if not label or census.counts.read < _LEAST_TELLING_ROWS:
         return
 
     observed = {type(observation) for of_score in evaluation.observations for observation in of_score}
@@ -170,11 +170,11 @@ def _record(rows: Input, evaluation: Evaluation, keywords: dict[str, Any]) -> Re
         label=classes_of(plan.labels.get("label"), census.classes["label"]),
         treatment=classes_of(plan.labels.get("treatment"), census.classes["treatment"]),
         rows=RowCounts(
-            read=census.counts["read"],
-            left_out=census.counts["left_out"],
-            counted=census.counts["counted"],
-            without_score=census.counts["without_score"],
-            without_label=census.counts["without_label"],
+            read=census.counts.read,
+            left_out=census.counts.left_out,
+            counted=census.counts.counted,
+            without_score=census.counts.without_score,
+            without_label=census.counts.without_label,
         ),
         notes=(),
         as_of=options.as_of or date.today().isoformat(),

@@ -13,7 +13,7 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError
-from fastlift.filesystems.folders import open_file
+from fastlift.filesystems.folders import folder_and_name
 from fastlift.options import Location, Options
 from fastlift.selection.writing import write_table
 from fastlift.sources.opening import open_source
@@ -45,7 +45,7 @@ _COLUMNS_IN_EVERY_RELEASE = 8  # every release's sample starts with the same one
 
 def write_sample(location: Location, rows: int, seed: int) -> None:
     """Write `rows` synthetic rows to a CSV or Parquet file. It may replace an earlier sample, but no other file."""
-    folder, name = open_file(location)
+    folder, name = folder_and_name(location)
     if name in folder.names() and not _is_sample(folder.path(name)):
         raise FastliftError(f"{quoted(folder.path(name))} exists and is not a fastlift sample. Choose another name")
     write_table(_chunks(rows, seed), folder, name)

@@ -59,7 +59,7 @@ class Trend(History):
 
     def to_html(self) -> str:
         """The headline and the tables, as a fragment for another page."""
-        return html.write_fragment(trend_document(self, html.FRAGMENT_ROOM))
+        return html.write_fragment(trend_document(self, html.FRAGMENT_LIMITS))
 
     def save(self, folder: Location, *, report: Names = None, title: str | None = None) -> list[Path | str]:
         """Write `trend.parquet` and `trend.vl.json`. The arguments are those of `Result.save`."""
@@ -72,10 +72,10 @@ class Trend(History):
         return [target.path(name) for name in (*files, MANIFEST)]
 
     def __repr__(self) -> str:
-        return terminal.write(trend_document(self, terminal.ROOM))
+        return terminal.write(trend_document(self, terminal.LIMITS))
 
     def _repr_html_(self) -> str:
-        return html.write_fragment(trend_document(self, html.NOTEBOOK_ROOM), pictures=1)
+        return html.write_fragment(trend_document(self, html.NOTEBOOK_LIMITS), pictures=1)
 
 
 def trend(results: Location | Iterable[Location | Result], *, names: Names = None) -> Trend:

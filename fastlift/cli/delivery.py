@@ -14,10 +14,10 @@ from fastlift.cli.output import progress_bar, show, tell
 from fastlift.filesystems.folders import Folder, open_folder
 from fastlift.options import Delivery
 from fastlift.report.building import document_of
-from fastlift.report.document import Document, Room
+from fastlift.report.document import DisplayLimits, Document
 from fastlift.report.view import View
 from fastlift.report.writers import markdown, terminal
-from fastlift.report.writers.files import SPEC_ROOM
+from fastlift.report.writers.files import SPEC_LIMITS
 from fastlift.report.writers.fonts import font_warning
 from fastlift.saving import commit, formats
 from fastlift.text import printable
@@ -105,13 +105,13 @@ def _check_out(out: Folder, table_files: list[str], delivery: Delivery) -> None:
     """Refuse an unusable `--out` now, not after a long scan."""
     out.check_writable()
     report_files = [f"report.{extension}" for extension in delivery.report]
-    commit.check_room(out, table_files + report_files)
+    commit.refuse_replacing_user_files(out, table_files + report_files)
 
 
 def _print(
     delivery: Delivery,
     *,
-    make_document: Callable[[Room], Document],
+    make_document: Callable[[DisplayLimits], Document],
     csv_table: pl.DataFrame,
     make_json: Callable[[], str],
     paths: Sequence[Path | str],
@@ -120,10 +120,10 @@ def _print(
     if delivery.quiet:
         return
     if delivery.format == "table":
-        report = terminal.write(make_document(terminal.ROOM))
+        report = terminal.write(make_document(terminal.LIMITS))
         show(f"{report}\n\n{_written_line(paths)}")
     elif delivery.format == "markdown":
-        show(markdown.write(make_document(markdown.ROOM)))
+        show(markdown.write(make_document(markdown.LIMITS)))
     elif delivery.format == "csv":
         show(_as_csv(csv_table))
     else:
@@ -148,7 +148,7 @@ def _warn_of_fonts(result: Result, delivery: Delivery) -> None:
     """Add a note if the PNG charts hold names that no font here can draw."""
     if "png" not in delivery.report:
         return
-    view = View(result, SPEC_ROOM)
+    view = View(result, SPEC_LIMITS)
     names = [
         *map(view.series_name, view.series),
         view.segment_title,

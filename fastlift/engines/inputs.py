@@ -16,7 +16,7 @@ from fastlift.engines.spill import Spill
 from fastlift.errors import FastliftError, import_extra
 from fastlift.forks import refuse_forked_child
 from fastlift.options import Options
-from fastlift.rows.joining import Join, Outcomes
+from fastlift.rows.joining import Join, OutcomeTable
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.opening import open_source
 from fastlift.sources.source import Source
@@ -85,7 +85,7 @@ def is_spark_frame(source: Any) -> bool:
 
 def _join(scores: Source, outcomes: Source, options: Options, *, may_rename: bool) -> tuple[Source, Matching]:
     join = Join.resolve(scores, outcomes, options, may_rename=may_rename)
-    table = Outcomes(outcomes, join)
+    table = OutcomeTable(outcomes, join)
     matching = Matching(join, table.count, lambda: table.near_miss(scores.batches(join.scores_id)))
     return table.joined_to(scores), matching
 

@@ -23,7 +23,7 @@ from fastlift.engines.sampling import Sampler
 from fastlift.engines.spill import Handle, InMemory, Spill
 from fastlift.engines.streaming import stream, with_progress
 from fastlift.rows.numbers import as_floats
-from fastlift.rows.plan import CODE, RowPlan
+from fastlift.rows.plan import CODE_SUFFIX, RowPlan
 from fastlift.sources.source import Query, Source
 from fastlift.threads import share, thread_count
 
@@ -212,10 +212,10 @@ class _WaitingParts:
 
 def _has_many_names(rows: pl.DataFrame) -> bool:
     """With so many, looking the segments' names up again would cost more than setting the rows aside."""
-    return any(column.n_unique() > limits.MANY_NAMES for column in rows if column.name.endswith(CODE))
+    return any(column.n_unique() > limits.MANY_NAMES for column in rows if column.name.endswith(CODE_SUFFIX))
 
 
 def _without_codes(rows: pl.DataFrame) -> pl.DataFrame:
     """The codes of text keys hold only while their batch is in memory."""
-    codes = [name for name in rows.columns if name.endswith(CODE)]
+    codes = [name for name in rows.columns if name.endswith(CODE_SUFFIX)]
     return rows.drop(codes) if codes else rows

@@ -82,7 +82,7 @@ def open_folder(location: Location) -> Folder:
     return LocalFolder(Path(text).expanduser())
 
 
-def open_file(location: Location) -> tuple[Folder, str]:
+def folder_and_name(location: Location) -> tuple[Folder, str]:
     """Return a file's folder, and its name in that folder. A link leads to the file that it points at."""
     text = os.fspath(location)
     if "://" in text:

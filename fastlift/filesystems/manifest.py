@@ -30,7 +30,7 @@ def listed_files(manifest: Manifest) -> dict[str, str]:
     return {name: file_digest for name, file_digest in digests.items() if _could_be_ours(name)}
 
 
-def own_files(content: bytes | None) -> set[str]:
+def result_file_names(content: bytes | None) -> set[str]:
     """Return the names of the files that fastlift wrote, going by a `run.json` with this content. It is one of them."""
     manifest = parse_manifest(content)
     if manifest is None:

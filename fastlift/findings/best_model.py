@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.findings.pairs import pooled_pairs, tested_figure
 from fastlift.findings.profit import has_profit
@@ -92,7 +92,7 @@ def best_model(evidence: Evidence) -> BestModel | None:
     )
 
 
-def _better_at_cut(evidence: Evidence, figure: str, leader_pairs: list[Row]) -> tuple[str, ...]:
+def _better_at_cut(evidence: Evidence, figure: str, leader_pairs: list[TableRow]) -> tuple[str, ...]:
     """Curves may cross, so the best over all depths need not be the best at the headline."""
     headline_figure = evidence.outcome.headline.name
     if figure == headline_figure:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.measures.distributions import FALSE_ALARM_RATE
 
@@ -40,7 +40,7 @@ def calibration(evidence: Evidence, series: int) -> Calibration | None:
     )
 
 
-def _observed_over_predicted(summary: Row) -> Estimate:
+def _observed_over_predicted(summary: TableRow) -> Estimate:
     """Releases before 0.3 saved the ends the wrong way round where a loss was predicted."""
     saved = Estimate.of(summary, "actual_to_expected")
     if saved.low is not None and saved.high is not None and saved.low > saved.high:

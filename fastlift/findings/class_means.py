@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.evidence import Evidence, TableRow
 
 _TIE_DECIMALS = 9  # lifts that agree this far keep the order of their classes
 
@@ -55,7 +55,7 @@ def class_means(evidence: Evidence) -> ClassMeans | None:
     )
 
 
-def _means(summaries: list[Row], column: str) -> Means:
+def _means(summaries: list[TableRow], column: str) -> Means:
     figures = [summary[column] for summary in summaries]
     positives = [summary["positives"] for summary in summaries]
     return Means(macro=float(np.average(figures)), weighted=float(np.average(figures, weights=positives)))

@@ -13,7 +13,7 @@ from fastlift.measures.statistics import are_few
 from fastlift.ranking.tally import POOLED
 from fastlift.tables.run import Run
 
-Row = dict[str, Any]  # of a table, by column
+TableRow = dict[str, Any]  # of a table, by column
 
 # Each column of the gains table, and the summary's column that holds it at `--at`.
 _AT_HEADLINE = {
@@ -53,8 +53,8 @@ class Evidence:
         self.outcome = run.record.outcome
         self.has_outcomes = run.record.has_outcomes
         self.segment_count = run.groups - 1
-        self._summaries: dict[int, Row] = {}
-        self._bins: dict[int, list[Row]] = {}
+        self._summaries: dict[int, TableRow] = {}
+        self._bins: dict[int, list[TableRow]] = {}
 
     @cached_property
     def criterion(self) -> Criterion:
@@ -95,14 +95,14 @@ class Evidence:
         """False if the run noted that a campaign's rows do not seem to have been treated at random."""
         return not any(note.kind == "not_randomized" for note in self.record.notes)
 
-    def summary(self, series: int | None = None, group: int = POOLED) -> Row:
+    def summary(self, series: int | None = None, group: int = POOLED) -> TableRow:
         """Return a group's row of the summary table."""
         summary_index = self._summary_index(series, group)
         if summary_index not in self._summaries:
             self._summaries[summary_index] = self.run.numbered("summary").row(summary_index, named=True)
         return self._summaries[summary_index]
 
-    def bins(self, series: int | None = None, group: int = POOLED, most: int | None = None) -> list[Row]:
+    def bins(self, series: int | None = None, group: int = POOLED, most: int | None = None) -> list[TableRow]:
         """Return a group's rows of the gains table. Past `most`, evenly spaced ones, with the first and the last."""
         bin_count = self.run.bins
         summary_index = self._summary_index(series, group)
@@ -127,7 +127,7 @@ class Evidence:
         figure = self.per_segment(self.outcome.headline.column, series)
         return np.asarray(are_few(positives) | np.isnan(positives) | np.isnan(figure))
 
-    def headline_cut(self, series: int | None = None, group: int = POOLED) -> Row:
+    def headline_cut(self, series: int | None = None, group: int = POOLED) -> TableRow:
         """Return the figures at `--at`, or at the typed cut-off nearest to it, under the names of the gains table.
 
         The row has a `cutoff` only in the second case, where it is a whole row of that table.

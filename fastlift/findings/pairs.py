@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.ranking.tally import POOLED
 
 _OPPOSITE = {"better": "worse", "worse": "better"}
@@ -15,7 +15,7 @@ def tested_figure(evidence: Evidence) -> str:
     return "lift" if evidence.run.comparisons is None else evidence.criterion.name
 
 
-def pooled_pairs(evidence: Evidence) -> list[Row]:
+def pooled_pairs(evidence: Evidence) -> list[TableRow]:
     """Return the pooled rows' comparisons, each with the model that ranks higher overall as its `model`."""
     is_format_1 = evidence.run.comparisons is None
     table = _from_summary(evidence) if is_format_1 else evidence.run.numbered("comparisons")
@@ -43,7 +43,7 @@ def _from_summary(evidence: Evidence) -> pl.DataFrame:
     )
 
 
-def _turned(pair: Row) -> Row:
+def _turned(pair: TableRow) -> TableRow:
     """The same comparison, seen from the other model."""
     turned = pair | {"model": pair["against"], "against": pair["model"]}
     for column in pair:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fastlift.findings.evidence import Evidence, Row
+from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.measures.profit import CampaignProfit
 
@@ -52,7 +52,7 @@ def profit(evidence: Evidence) -> Profit | None:
     )
 
 
-def _best_cut(evidence: Evidence, summary: Row) -> BestCut:
+def _best_cut(evidence: Evidence, summary: TableRow) -> BestCut:
     depth = summary["best_profit_depth"]
     if "best_profit_cutoff" in summary:
         rows = summary["best_profit_rows"]
@@ -71,7 +71,7 @@ def _best_cut(evidence: Evidence, summary: Row) -> BestCut:
     )
 
 
-def _tied_but_left(evidence: Evidence, summary: Row) -> float:
+def _tied_but_left(evidence: Evidence, summary: TableRow) -> float:
     """Only an optimum that is sought at the bins' edges can split a tie."""
     if CampaignProfit.listed_as not in evidence.outcome.measures:
         return 0

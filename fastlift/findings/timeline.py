@@ -39,7 +39,7 @@ class Timeline:
         pooled: Those of the rows that are of the pooled group.
         segment_names: The names of groups 1 and up.
         dates: Every day that has a result, in order.
-        series: The names of the series, in order.
+        series_names: The names of the series, in order.
     """
 
     def __init__(self, history: History) -> None:
@@ -60,15 +60,15 @@ class Timeline:
         self.rows = rows.sort("group", "series", "as_of")
         self.pooled = self.rows.filter(group=POOLED)
         self.dates: list[date] = self.rows["as_of"].unique().sort().to_list()
-        self.series: list[str] = self.rows["series"].unique().sort().to_list()
+        self.series_names: list[str] = self.rows["series"].unique().sort().to_list()
 
-    def days_of(self, series: int) -> pl.DataFrame:
+    def days_of(self, series_index: int) -> pl.DataFrame:
         """Return the pooled rows of the series with this index, in the order of their days."""
-        return self.pooled.filter(series=self.series[series])
+        return self.pooled.filter(series=self.series_names[series_index])
 
-    def score_name(self, series: int) -> ScoreName:
+    def score_name(self, series_index: int) -> ScoreName:
         """Return the model and the class of the series with this index."""
-        day = self.days_of(series).row(0, named=True)
+        day = self.days_of(series_index).row(0, named=True)
         return ScoreName(day["model"], day.get("class"))
 
     def _with_safe_names(self, table: pl.DataFrame) -> pl.DataFrame:

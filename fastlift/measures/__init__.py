@@ -23,7 +23,7 @@ from fastlift.measures.strategy import RowsAtCut, Strategy
 from fastlift.measures.uplift import Uplift
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
-from fastlift.rows.plan import Kind
+from fastlift.rows.plan import ModelKind
 
 # In the order of their columns.
 MEASURES: tuple[type[Measure], ...] = (
@@ -49,7 +49,7 @@ MEASURES: tuple[type[Measure], ...] = (
 )
 
 
-def measures_for(options: Options, kind: Kind) -> list[Measure]:
+def measures_for(options: Options, kind: ModelKind) -> list[Measure]:
     """The measures that a run applies to one kind of model."""
     return [measure(options) for measure in _applying(options) if kind in measure.kinds]
 

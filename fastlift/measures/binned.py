@@ -61,7 +61,7 @@ class Binned:
     @property
     def has_negative_outcomes(self) -> bool:
         """Whether a target is below 0 in any row of the run."""
-        return bool(self.groups.census.counts["negative_target"])
+        return bool(self.groups.census.counts.negative_target)
 
     @cached_property
     def edges(self) -> Edges:

@@ -12,7 +12,7 @@ from fastlift.options import Options
 from fastlift.outcomes import outcome_of
 from fastlift.ranking.marks import Objective, Statistic
 from fastlift.ranking.sums import Derived, Product
-from fastlift.rows.plan import Kind
+from fastlift.rows.plan import ModelKind
 
 # How a report prints a column. `report/numbers.py` has an example of each.
 Format = Literal["whole", "count", "share", "rate", "lift", "fine", "money", "score", "p", "text"]
@@ -58,7 +58,7 @@ class Measure:
     columns: ClassVar[tuple[Column, ...]] = ()
     listed_as: ClassVar[str | None] = None
     inputs: ClassVar[tuple[Factor, ...]] = ()
-    kinds: ClassVar[tuple[Kind, ...]] = ("score",)
+    kinds: ClassVar[tuple[ModelKind, ...]] = ("score",)
     compares: ClassVar[str] = ""
     sums: Sequence[Product] = ()
     derived: Sequence[Derived] = ()

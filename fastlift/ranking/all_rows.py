@@ -12,7 +12,7 @@ from fastlift.ranking.block_frames import sum_column
 from fastlift.ranking.groups import RowCounter
 from fastlift.ranking.sums import NEGATIVES, POSITIVES, Factors, Layout, row_factors
 from fastlift.ranking.tally import POOLED
-from fastlift.rows.plan import CODE, RowPlan
+from fastlift.rows.plan import CODE_SUFFIX, RowPlan
 
 
 class ModelRows(NamedTuple):
@@ -69,7 +69,7 @@ class _FrameCollector:
         self.frames: list[pl.DataFrame] = []
 
     def add(self, rows: pl.DataFrame) -> None:
-        self.frames.append(rows.drop(pl.selectors.ends_with(CODE)))  # the codes hold only within one batch
+        self.frames.append(rows.drop(pl.selectors.ends_with(CODE_SUFFIX)))  # the codes hold only within one batch
 
     def merge(self, other: Self) -> None:
         self.frames += other.frames

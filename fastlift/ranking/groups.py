@@ -13,8 +13,10 @@ from fastlift.errors import FastliftError
 from fastlift.ranking.marks import Marks
 from fastlift.ranking.sums import NEGATIVES, POSITIVES, SIZE, Sums
 from fastlift.ranking.tally import POOLED, Tally
+from fastlift.rows.batch import Batch
+from fastlift.rows.census import Census
 from fastlift.rows.plan import RowPlan
-from fastlift.rows.reader import Batch, BatchReader, Census
+from fastlift.rows.reader import BatchReader
 from fastlift.sources.partitions import lossless_type, parse_as
 from fastlift.text import quoted
 
@@ -133,7 +135,7 @@ class RowCounter:
             self.left_out = np.pad(self.left_out, (0, segments - len(self.left_out)))
 
     def _too_many_segments(self, segments: int, models: int) -> FastliftError:
-        rows = self.reader.census.counts["read"]
+        rows = self.reader.census.counts.read
         for key, column in zip(self.plan.keys, self.reader.segments.keys, strict=False):
             if column.n_unique() > max(rows / _IDENTIFIER_ROWS_PER_VALUE, _IDENTIFIER_VALUES):
                 return FastliftError(

@@ -9,14 +9,12 @@ import numpy as np
 from fastlift.arrays import Array
 from fastlift.ranking.sums import Product, Sums
 
-EQUAL_WITHIN = 1e-9  # a value counts as equal to an optimum if it falls short by this share of it
+EQUAL_WITHIN = 1e-9  # a value counts as equal to an optimum if it falls short by this share of it, or of 1
 EXTREMES = 6  # the pooled group's best and worst scores, this many of each, are always exact
 
 # A number for each row, given as a coefficient for each of the row's factors: "one", "outcome" or "exposure".
 # The rows of an interval share their coefficients, whose shape is (interval,) or (side, interval).
 Linear = dict[str, Array]
-
-_TOLERANCE = 1e-9  # of an optimum, or of 1 if that is more
 
 
 class Objective(Protocol):
@@ -52,7 +50,10 @@ class Statistic(Protocol):
         """Return the part of a row's influence on the statistic that depends on its rank."""
 
     def terms(self, sums: Sums, before: Sums, totals: Sums, placement: Linear, /) -> dict[str, Array]:
-        """Return what each interval adds to the sums that the statistic is worked out from, as (side, interval)."""
+        """Return what each interval adds to the sums that the statistic is worked out from, by their names.
+
+        The shape is (side, interval). A term of shape (interval,) is kept alike for both sides.
+        """
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Marks:
 
 def lowest_equal(best: Array) -> Array:
     """Return the least value that counts as equal to each optimum."""
-    lowest: Array = best - _TOLERANCE * np.maximum(np.abs(best), 1)
+    lowest: Array = best - EQUAL_WITHIN * np.maximum(np.abs(best), 1)
     return lowest
 
 

@@ -14,7 +14,8 @@ from fastlift.ranking.groups import Groups
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import SIDES, Layout, Product, Sums
 from fastlift.ranking.tally import POOLED
-from fastlift.rows.reader import Batch, BatchReader
+from fastlift.rows.batch import Batch
+from fastlift.rows.reader import BatchReader
 
 # A row's *place* under a model is 0 if its score is above its group's cut-off, 1 if it is at it, and else this.
 _BELOW = 2
@@ -32,7 +33,7 @@ def count_overlap(
     """
     layout = groups.totals[0].layout
     counter = engine.fold("Comparing models", partial(_OverlapCounter, groups, layout, cutoffs, pairs, products))
-    if counter.rows_read != groups.census.counts["read"]:
+    if counter.rows_read != groups.census.counts.read:
         raise source_changed()
     return [Sums(layout, tables).map(_selected_by_both).reweighted(groups.negative_weight) for tables in counter.tables]
 
@@ -64,7 +65,7 @@ class _OverlapCounter:
 
     def add(self, rows: pl.DataFrame) -> None:
         batch = self._reader.read(rows)
-        self.rows_read = self._reader.census.counts["read"]
+        self.rows_read = self._reader.census.counts.read
         # Only rows that two models select in some group can be common to two cuts.
         models_selecting = np.zeros(len(batch.segment), dtype=np.uint16)
         for model_index, cutoffs in self._cutoffs.items():

@@ -201,7 +201,9 @@ class Sums:
 
     def before(self, runs: Runs) -> "Sums":
         """Return, for each set of rows, the sums of the earlier sets in its run. The shape stays (side, set)."""
-        arrays = {product: runs.sum_before(sums, whole=product == LINES) for product, sums in self.arrays.items()}
+        arrays = {
+            product: runs.sum_before(sums, are_whole_numbers=product == LINES) for product, sums in self.arrays.items()
+        }
         return Sums(self.layout, arrays)
 
     def per_run(self, runs: Runs, count: int) -> "Sums":

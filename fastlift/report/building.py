@@ -6,7 +6,7 @@ from dataclasses import replace
 from fastlift.checks.conclusion import check_outcome
 from fastlift.ranking.tally import POOLED
 from fastlift.report import charts
-from fastlift.report.document import Block, Document, Figure, Room, Section, Table, Text
+from fastlift.report.document import Block, DisplayLimits, Document, Figure, Section, Table, Text
 from fastlift.report.sentences import say
 from fastlift.report.story.answer import answer
 from fastlift.report.story.facts import facts
@@ -22,9 +22,9 @@ from fastlift.text import printable
 _CHARTS_DOWN_THE_RANKING = ("profit", "gains", "lift", "incremental", "uplift", "amount")
 
 
-def document_of(run: Run, room: Room, title: str | None = None) -> Document:
+def document_of(run: Run, limits: DisplayLimits, title: str | None = None) -> Document:
     """Put together the report of a run or a check, within the limits of the writer that will show it."""
-    view = View(run, room)
+    view = View(run, limits)
     record = run.record
     names = record.options.names
     headline, *lead = answer(view)

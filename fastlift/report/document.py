@@ -132,7 +132,7 @@ class Document:
         return [block for block in self.blocks if isinstance(block, Table)]
 
 
-class Room(NamedTuple):
+class DisplayLimits(NamedTuple):
     """The most that a writer shows of a run that has many bins or segments."""
 
     bins: int  # rows in a table of bins

@@ -13,7 +13,7 @@ from fastlift.findings.standing_out import SegmentFindings
 from fastlift.findings.timeline import Timeline
 from fastlift.findings.trend import change
 from fastlift.observations import ScoreName
-from fastlift.report.document import Room
+from fastlift.report.document import DisplayLimits
 from fastlift.report.story.pooled import calibration_findings, ranking_findings, statement
 from fastlift.report.story.segments import MOST_NAMED, no_outlier_sentence, outlier_sentence
 from fastlift.report.story.trend import change_sentence
@@ -37,7 +37,7 @@ SCHEMA = pl.Schema(
 
 def findings_of_run(run: Run) -> pl.DataFrame:
     """Tabulate the findings on a run's pooled rows, and then those on its segments."""
-    view = View(run, Room(bins=0, segments=0))  # these limit only a report's tables and charts
+    view = View(run, DisplayLimits(bins=0, segments=0))  # these limit only a report's tables and charts
     if not view.has_outcomes:
         return pl.DataFrame(schema=SCHEMA)
 
@@ -54,7 +54,7 @@ def findings_of_run(run: Run) -> pl.DataFrame:
 def findings_of_trend(timeline: Timeline) -> pl.DataFrame:
     """Tabulate, for each series, whether its headline figure moved over the days."""
     rows = []
-    for series_index in range(len(timeline.series)):
+    for series_index in range(len(timeline.series_names)):
         finding = change(timeline, series_index)
         rows.append(_row(finding, timeline.score_name(series_index), change_sentence(timeline, finding)))
     return pl.DataFrame(rows, schema=SCHEMA)

@@ -5,7 +5,7 @@ import polars as pl
 from fastlift.checks.history import History
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.trend import trend_figure
-from fastlift.report.document import Document, Fact, Field, Room, Section, Table, Text
+from fastlift.report.document import DisplayLimits, Document, Fact, Field, Section, Table, Text
 from fastlift.report.sentences import say, with_commas
 from fastlift.report.story.trend import trend_answer
 from fastlift.report.trend_view import TrendView
@@ -14,18 +14,18 @@ from fastlift.text import printable
 _MOST_NAMED_SCORES = 20
 
 
-def trend_document(history: History, room: Room, title: str | None = None) -> Document:
+def trend_document(history: History, limits: DisplayLimits, title: str | None = None) -> Document:
     """Put together the report of a trend, within the limits of the writer that will show it."""
     view = TrendView(history)
     sections = []
-    if room.choices:
+    if limits.choices:
         sections.append(Section(say("Over time"), [trend_figure(view)]))
-    sections.append(Section(say("Day by day"), [_day_table(view, room.segments)]))
+    sections.append(Section(say("Day by day"), [_day_table(view, limits.segments)]))
     if view.segment_names:
-        sections.append(Section(say("By segment"), [_segment_table(view, room.segments)]))
+        sections.append(Section(say("By segment"), [_segment_table(view, limits.segments)]))
 
     headline, *lead = trend_answer(view)
-    has_menu = room.choices and view.segment_names
+    has_menu = limits.choices and view.segment_names
     return Document(
         title=printable(title or say("Trend")),
         headline=headline,
@@ -76,7 +76,7 @@ def _segment_table(view: TrendView, most: int) -> Table:
 def _table(view: TrendView, name: str, rows: pl.DataFrame, label_header: str, footnote: str) -> Table:
     """Tabulate rows of the timeline that have been given a `label` column, which comes first."""
     field_by_column = {"label": Field(label_header, "text")}
-    if len(view.series) > 1:
+    if len(view.series_names) > 1:
         field_by_column["series"] = Field(say("Model"), "text")
     if view.has_checks:
         field_by_column["outcome"] = Field(say("Check"), "text")

@@ -9,7 +9,7 @@ from fastlift.arrays import Array
 from fastlift.findings.check import surest_failures
 from fastlift.findings.evidence import Evidence
 from fastlift.ranking.tally import POOLED
-from fastlift.report.document import Room
+from fastlift.report.document import DisplayLimits
 from fastlift.report.sentences import say, template
 from fastlift.report.words import Words
 from fastlift.tables.record import Record
@@ -31,9 +31,9 @@ class View(Evidence):
         segment_title: What its segments are split by, as in "region / day (month)".
     """
 
-    def __init__(self, run: Run, room: Room) -> None:
+    def __init__(self, run: Run, limits: DisplayLimits) -> None:
         super().__init__(run)
-        self.limits = room
+        self.limits = limits
         self.words = Words.of(run.record)
         self.vocabulary = self.words.vocabulary
         self.segment_title = _segment_title(run.record)
@@ -91,7 +91,7 @@ class View(Evidence):
         by_claim = list(dict.fromkeys([*self.failed_groups[:most], *weakest, *largest]))
         return sorted(by_claim[:most])
 
-    def shown_note(self, shown: int) -> str:
+    def shown_remark(self, shown: int) -> str:
         """Say how `featured` chose the segments that are shown. The text is empty if they all are."""
         if shown >= self.segment_count:
             return ""

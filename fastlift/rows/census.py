@@ -6,7 +6,7 @@ from typing import Self
 
 from fastlift.errors import FastliftError
 from fastlift.observations import WhyNoLabels
-from fastlift.rows.labels import Seen
+from fastlift.rows.labels import ClassCounts
 from fastlift.rows.plan import RowPlan
 from fastlift.rows.scores import needs_position
 from fastlift.text import counted, quoted
@@ -27,46 +27,56 @@ class NoOutcomesError(FastliftError):
 
 
 @dataclass
+class Counts:
+    """How many lines and rows a scan met.
+
+    A *line* is one record of the source. With `--count` it stands for that many rows, and otherwise for one.
+    """
+
+    # Lines:
+    read: int = 0  # that met `--where`, apart from any with a weight or a count of 0
+    left_out: int = 0  # of those, because they lack a value which they need
+    unmatched: int = 0  # that the joined outcomes do not list
+    negative_target: int = 0
+    gaps: Counter[str] = field(default_factory=Counter)  # that lack a value, by its role, such as "score0" or "weight"
+
+    # The rows that the lines stand for:
+    counted: int = 0  # all that were read
+    without_score: int = 0  # that lack any of the scores
+    without_label: int = 0  # that have the scores, but no label or target
+
+    def add(self, other: Self) -> None:
+        """Add what another thread or task counted."""
+        for name, count in vars(other).items():
+            setattr(self, name, getattr(self, name) + count)
+
+
 class Census:
     """What a scan learnt about the rows, besides their sums.
 
-    A *line* is one record of the source. With `--count` it stands for that many rows, and otherwise for one.
-
     Attributes:
-        counts: These keys count lines:
-
-            - "read": those that met `--where`, apart from any with a weight or a count of 0.
-            - "left_out": those of them that lack a value which they need.
-            - "unmatched": those that the joined outcomes do not list.
-            - "negative_target": those whose target is below 0.
-            - Each role, such as "score0" or "weight": those that lack that value.
-
-            These keys count the rows that the lines stand for:
-
-            - "counted": all that were read.
-            - "without_score": those that lack any of the scores.
-            - "without_label": those that have the scores, but no label or target.
         classes: What each column of classes held, by role.
     """
 
-    counts: Counter[str] = field(default_factory=Counter)
-    classes: dict[str, Seen] = field(default_factory=lambda: defaultdict(Seen))
+    def __init__(self) -> None:
+        self.counts = Counts()
+        self.classes: dict[str, ClassCounts] = defaultdict(ClassCounts)
 
     def merge(self, other: Self) -> None:
         """Add what another thread or task counted."""
-        self.counts.update(other.counts)
+        self.counts.add(other.counts)
         for role, seen in other.classes.items():
             self.classes[role].merge(seen)
 
     def check(self, plan: RowPlan) -> None:
         """After the whole scan, refuse an input that has no usable row, or whose classes are unclear."""
-        lines_read = self.counts["read"]
+        lines_read = self.counts.read
         if not lines_read:
             raise _no_rows(plan)
-        if self.counts["unmatched"] == lines_read:
+        if self.counts.unmatched == lines_read:
             message = "No scored row has an outcome. Check that both tables write --id the same way"
             raise NoOutcomesError(message, WhyNoLabels("no_match"))
-        if self.counts["left_out"] == lines_read:
+        if self.counts.left_out == lines_read:
             raise self._all_left_out(plan)
         for role, label in plan.labels.items():
             label.check(self.classes[role])
@@ -76,10 +86,10 @@ class Census:
 
     def _all_left_out(self, plan: RowPlan) -> FastliftError:
         """Make the error for rows that all lack a value. It names the column that is missing most often."""
-        emptiest_role = max([*plan.numbers, *plan.labels], key=lambda role: self.counts[role])
+        emptiest_role = max([*plan.numbers, *plan.labels], key=lambda role: self.counts.gaps[role])
         name = plan.name_of(emptiest_role)
-        missing = self.counts[emptiest_role]
-        lines_read = self.counts["read"]
+        missing = self.counts.gaps[emptiest_role]
+        lines_read = self.counts.read
         message = (
             f"There are no rows to evaluate: {quoted(name)} is missing in "
             f"{counted(missing, 'row')} of {lines_read:,}. Check the source, or name another column"

@@ -116,7 +116,7 @@ class Join:
         )
 
 
-class Outcomes:
+class OutcomeTable:
     """The outcomes in memory, ready to be joined to any batch of scored rows.
 
     Attributes:
@@ -219,7 +219,7 @@ class _JoinedPart(Part):
     """All the scored rows as one part, whose batches gain their outcomes as they are read."""
 
     scores: Source
-    outcomes: Outcomes
+    outcomes: OutcomeTable
 
     def frames(self, columns: list[str], *, is_wide: bool = False) -> Iterator[pl.LazyFrame]:
         join = self.outcomes.join

@@ -49,7 +49,7 @@ def canonical(value: object) -> str:
 
 
 @dataclass
-class Seen:
+class ClassCounts:
     """The classes that a column held, by their canonical names.
 
     Attributes:
@@ -124,21 +124,21 @@ class Label:
             return _MISSING
         return _OTHER
 
-    def check(self, seen: Seen) -> None:
+    def check(self, seen: ClassCounts) -> None:
         """After a scan, refuse a given class that never occurred, or classes that do not say which is the event."""
         if self.given:
             self._check_given_occur(seen)
         else:
             self._check_event_is_obvious(seen)
 
-    def too_many(self, seen: Seen) -> FastliftError:
+    def too_many(self, seen: ClassCounts) -> FastliftError:
         """Make the error for a column with too many distinct values to be classes."""
         return FastliftError(
             f"{quoted(self.column)} holds over {limits.MAX_LABELS:,} different values. "
             f"Give {flag_of(self.declared.role)} a column of classes{self._other_uses(seen)}"
         )
 
-    def _check_given_occur(self, seen: Seen) -> None:
+    def _check_given_occur(self, seen: ClassCounts) -> None:
         absent = [given for given in self.given if canonical(given) not in seen.rows]
         if not absent or not seen.rows or self.is_proven:
             return
@@ -146,7 +146,7 @@ class Label:
             return  # the classes that did occur can still be ranked
         raise FastliftError(f"{self.flag} {quoted(absent[0])} never occurs. {self._holds(seen)}. Name one of these")
 
-    def _check_event_is_obvious(self, seen: Seen) -> None:
+    def _check_event_is_obvious(self, seen: ClassCounts) -> None:
         names = seen.rows.keys()
         has_rival_negatives = "0" in names and "-1" in names
         if names <= _USUAL_CLASSES and not has_rival_negatives:
@@ -160,12 +160,12 @@ class Label:
             remedy += self._other_uses(seen)
         raise FastliftError(f"{self._holds(seen)}. {remedy}")
 
-    def _holds(self, seen: Seen) -> str:
+    def _holds(self, seen: ClassCounts) -> str:
         """Say which classes the column holds, and how many rows each has."""
         classes = [f"{quoted(seen.spelling[name])} ({counted(seen.rows[name], 'row')})" for name in seen.largest_first]
         return f"{quoted(self.column)} holds {listed(classes, most=_MOST_LISTED_CLASSES)}"
 
-    def _other_uses(self, seen: Seen) -> str:
+    def _other_uses(self, seen: ClassCounts) -> str:
         """Return a sentence to append to an error, if another option would suit a label of many values."""
         if self.flag != "--positive":
             return ""
@@ -186,7 +186,7 @@ class _Bits(NamedTuple):
 class LabelReader:
     """Reads batches of one column of classes, and counts the classes in `seen`. Each thread or task has its own."""
 
-    def __init__(self, label: Label, seen: Seen) -> None:
+    def __init__(self, label: Label, seen: ClassCounts) -> None:
         self._label = label
         self._seen = seen
         wanted_count = len(label.given) if label.declared.ranks_each else 1

@@ -22,12 +22,12 @@ from fastlift.rows.where import Where
 from fastlift.sources.source import Source, column
 from fastlift.text import quoted
 
-CODE = "_code"  # ends the name of a column that holds a text key's category numbers
-Kind = Literal["score", "ratio", "actual"]
+CODE_SUFFIX = "_code"  # ends the name of a column that holds a text key's category numbers
+ModelKind = Literal["score", "ratio", "actual"]
 
 
 @dataclass(frozen=True)
-class Number:
+class NumericInput:
     """A numeric input: a score or a factor.
 
     Attributes:
@@ -56,7 +56,7 @@ class Model:
         class_index: With `--classes`, which of them is this model's event.
     """
 
-    kind: Kind
+    kind: ModelKind
     score: Score | None = None
     class_index: int = 0
 
@@ -182,7 +182,7 @@ class RowPlan:
 
         Those numbers hold only while their batch is in memory.
         """
-        codes = [pl.col(name).to_physical().alias(name + CODE) for name in self.coded_keys]
+        codes = [pl.col(name).to_physical().alias(name + CODE_SUFFIX) for name in self.coded_keys]
         return self.query(rows).with_columns(codes)
 
     def clean(self, batch: pl.DataFrame) -> pl.DataFrame:
@@ -213,19 +213,19 @@ class RowPlan:
             used.append(KEY)
         return list(dict.fromkeys(used))
 
-    def _resolve_numbers(self, source: Source) -> dict[str, Number]:
+    def _resolve_numbers(self, source: Source) -> dict[str, NumericInput]:
         numbers = {}
         for role, score in zip(self.score_names, self.scores, strict=True):
             name = score.column if score.class_name else score.name  # a model's classes all share its name
-            numbers[role] = Number(name, "--score", score.values, score.dtype)
+            numbers[role] = NumericInput(name, "--score", score.values, score.dtype)
         for role, name in self._factor_columns.items():
             dtype = source.schema[name]
             if not may_hold_numbers(dtype):
                 raise FastliftError(f"{quoted(name)} holds {dtype} values. Give {flag_of(role)} a column of numbers")
-            numbers[role] = Number(name, flag_of(role), column(name), dtype)
+            numbers[role] = NumericInput(name, flag_of(role), column(name), dtype)
         return numbers
 
-    def _with_decimal_marks(self, numbers: dict[str, Number], source: Source) -> dict[str, Number]:
+    def _with_decimal_marks(self, numbers: dict[str, NumericInput], source: Source) -> dict[str, NumericInput]:
         """Give each number the mark of `--decimal`, or else the one that the source's first rows show."""
         texts = [number.values.alias(role) for role, number in numbers.items() if is_text(number.dtype)]
         head = source.head(self.columns).select(texts) if texts else pl.DataFrame()

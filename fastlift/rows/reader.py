@@ -16,16 +16,14 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.errors import FastliftError, source_changed
 from fastlift.rows.batch import PLACE, Batch
-from fastlift.rows.census import Census, NoOutcomesError
+from fastlift.rows.census import Census
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import LabelReader
 from fastlift.rows.numbers import as_floats
-from fastlift.rows.plan import CODE, RowPlan
+from fastlift.rows.plan import CODE_SUFFIX, RowPlan
 from fastlift.rows.ranges import check_range
 from fastlift.rows.value_index import ValueIndex
 from fastlift.text import quoted
-
-__all__ = ["PLACE", "Batch", "BatchReader", "Census", "NoOutcomesError"]
 
 Arrays = dict[str, Array]
 
@@ -76,8 +74,8 @@ class BatchReader:
             factors["first"] = scores[0]
             factors["second"] = scores[1]
 
-        self.census.counts["read"] += rows.height
-        self.census.counts["counted"] += _total_count(numbers["count"]) if "count" in numbers else rows.height
+        self.census.counts.read += rows.height
+        self.census.counts.counted += _total_count(numbers["count"]) if "count" in numbers else rows.height
         incomplete_rows = self._count_left_out(numbers, gaps)
 
         has_derived_scores = len(scores) > len(plan.scores)  # these are quotients, which may be infinite
@@ -133,7 +131,7 @@ class BatchReader:
             self._settle_unmatched(rows, numbers, gaps)
             factors["outcome"] = numbers[role]
             events = [numbers[role] != 0]
-            self.census.counts["negative_target"] += int(np.count_nonzero(numbers[role] < 0))
+            self.census.counts.negative_target += int(np.count_nonzero(numbers[role] < 0))
         if outcome.sides_are_events:
             return events
 
@@ -156,7 +154,7 @@ class BatchReader:
         """
         if not self.plan.is_joined:
             return
-        self.census.counts["unmatched"] += rows[KEY].null_count()
+        self.census.counts.unmatched += rows[KEY].null_count()
         role = self.plan.outcome.response.role
         if role in gaps and self.plan.options.unmatched == "negative":
             gaps[role] &= rows[KEY].is_not_null().to_numpy()
@@ -181,7 +179,7 @@ class BatchReader:
         if not self.plan.keys or not rows.height:
             return np.zeros(rows.height, dtype=np.uint32)
         keys = [rows.get_column(name) for name in self.plan.key_names]
-        stand_ins = [rows.get_column(key.name + CODE, default=key) for key in keys]
+        stand_ins = [rows.get_column(key.name + CODE_SUFFIX, default=key) for key in keys]
         segment = self.segments.encode(keys, stand_ins)
         if self._segment_limit is not None and self.segments.count > self._segment_limit:
             raise source_changed()
@@ -195,7 +193,7 @@ class BatchReader:
             self._count_gaps(role, is_gap)
         self._count_without_score_or_label(numbers, gaps)
         incomplete_rows = np.flatnonzero(reduce(np.logical_or, gaps.values()))
-        self.census.counts["left_out"] += len(incomplete_rows)
+        self.census.counts.left_out += len(incomplete_rows)
         return incomplete_rows
 
     def _count_without_score_or_label(self, numbers: Arrays, gaps: Arrays) -> None:
@@ -204,18 +202,18 @@ class BatchReader:
         lacks_score = None
         if score_gaps:
             lacks_score = reduce(np.logical_or, score_gaps)
-            self.census.counts["without_score"] += _rows_among(lacks_score, numbers)
+            self.census.counts.without_score += _rows_among(lacks_score, numbers)
 
         lacks_label = gaps.get(self.plan.outcome.response.role)
         if lacks_label is not None:
             if lacks_score is not None:
                 lacks_label = lacks_label > lacks_score  # between Boolean arrays, `>` is "and not" in one pass
-            self.census.counts["without_label"] += _rows_among(lacks_label, numbers)
+            self.census.counts.without_label += _rows_among(lacks_label, numbers)
 
     def _count_gaps(self, role: str, is_gap: Array) -> None:
         """Add one role's gaps to the census, or refuse them under `--missing error`."""
         count = int(np.count_nonzero(is_gap))
-        self.census.counts[role] += count
+        self.census.counts.gaps[role] += count
         if count and self.plan.options.missing == "error":
             raise FastliftError(
                 f"{quoted(self.plan.name_of(role))} is missing in some rows, which --missing error refuses. "

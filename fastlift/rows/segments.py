@@ -19,7 +19,7 @@ _NAME_AND_PERIOD = f"(?P<name>.+):(?P<period>{'|'.join(_PERIODS)})"
 
 
 @dataclass(frozen=True)
-class Key:
+class SegmentKey:
     """One `--by` column.
 
     Attributes:
@@ -81,16 +81,16 @@ class Key:
         return codes.replace_strict(distinct.to_physical(), days.dt.truncate(period), return_dtype=pl.Date)
 
 
-def resolve_keys(specs: tuple[str, ...], columns: SourceColumns, time_zone: str | None) -> list[Key]:
+def resolve_keys(specs: tuple[str, ...], columns: SourceColumns, time_zone: str | None) -> list[SegmentKey]:
     """Find the columns that `--by` names, as in "region" or "signup:month". A repeated one counts once."""
-    keys: dict[str, Key] = {}
+    keys: dict[str, SegmentKey] = {}
     for spec in columns.split(specs, "--by"):
         key = _resolve_key(spec, columns, time_zone)
         keys[key.spec] = key
     return list(keys.values())
 
 
-def _resolve_key(spec: str, columns: SourceColumns, time_zone: str | None) -> Key:
+def _resolve_key(spec: str, columns: SourceColumns, time_zone: str | None) -> SegmentKey:
     typed_name = spec
     period = None
     match = re.fullmatch(_NAME_AND_PERIOD, spec.strip(), re.IGNORECASE)
@@ -106,4 +106,4 @@ def _resolve_key(spec: str, columns: SourceColumns, time_zone: str | None) -> Ke
     if period and not may_hold_dates:
         raise FastliftError(f"{quoted(name)} holds {dtype} values, not dates. Remove :{period} from --by")
     untyped = columns.source.untyped and dtype == pl.String
-    return Key(name, dtype, period, untyped, time_zone)
+    return SegmentKey(name, dtype, period, untyped, time_zone)

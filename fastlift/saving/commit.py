@@ -62,7 +62,7 @@ def read_results(folder: Folder, wanted: Collection[str]) -> Saved:
     )
 
 
-def check_room(folder: Folder, names: Collection[str]) -> None:
+def refuse_replacing_user_files(folder: Folder, names: Collection[str]) -> None:
     """Raise an error if saving files under these names, and a manifest, would replace something of the user's."""
     unclaimed = {MANIFEST, *names} & folder.names().keys()
     # Look twice, because another run writes its files before its manifest, and removes its bundle after.
@@ -88,7 +88,7 @@ def write_results(folder: Folder, manifest: Manifest, files: dict[str, bytes], *
     With `adds_to`, the files were rendered from those results, which must still be the folder's, and which are kept.
     """
     with folder.locked() as is_locked:
-        check_room(folder, files)
+        refuse_replacing_user_files(folder, files)
         digests: dict[str, str] = {}
         if adds_to:
             current = _reread_unchanged(folder, adds_to)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from fastlift.errors import FastliftError
-from fastlift.filesystems.folders import Folder, open_file, open_folder
-from fastlift.filesystems.manifest import MANIFEST, own_files
+from fastlift.filesystems.folders import Folder, folder_and_name, open_folder
+from fastlift.filesystems.manifest import MANIFEST, result_file_names
 from fastlift.options import Location
 from fastlift.selection.writing import table_format
 from fastlift.sources.files import File
@@ -34,12 +34,12 @@ def open_destination(out: Location, source: Any, source_files: list[File]) -> De
 
     `source` is as the user gave it, and `source_files` are the files that it was found to hold.
     """
-    folder, name = open_file(out)
+    folder, name = folder_and_name(out)
     destination = Destination(folder, name, table_format(name))
     path = destination.path
     if name in folder.names():
         _refuse_replacing_input(path, source, source_files)
-    if name in own_files(folder.read(MANIFEST)):
+    if name in result_file_names(folder.read(MANIFEST)):
         raise FastliftError(f"--out {quoted(path)} belongs to saved results. Choose another file")
     for location in locations_of(source):
         if _lies_in(destination, location):

@@ -1,8 +1,8 @@
 """`select` for a Spark frame: the same picker, run by the executors."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame, functions
@@ -35,19 +35,13 @@ def select_on_spark(engine: Engine, picker: Picker, names: list[str], added: dic
                 yield Record(part, rows)
 
     def rank_candidates(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        is_due = np.zeros(len(picker.wanted), dtype=bool)  # per group: whether this task must find its rows
-
-        def candidates() -> Iterator[pl.DataFrame]:
-            for part, rows in received(batches):
-                is_due[part::_PARTS] = True
-                if rows is not None:
-                    yield rows
-
-        for ranked in picker.ranked(candidates(), is_due):
-            yield from as_arrow(with_rank_and_bin(ranked, names, added_with_group), schema)
+        for part, records in groupby(received(batches), key=lambda record: record.part):
+            candidates = (rows for _, rows in records if rows is not None)
+            for ranked in picker.of_groups(slice(part, None, _PARTS)).ranked(candidates):
+                yield from as_arrow(with_rank_and_bin(ranked, names, added_with_group), schema)
 
     records = engine.scan(send_candidates).union(_empty_record_per_part(engine, len(picker.wanted)))
-    selected = records.repartition("part").mapInArrow(rank_candidates, spark_schema)
+    selected = records.repartition("part").sortWithinPartitions("part").mapInArrow(rank_candidates, spark_schema)
     return selected.orderBy(_GROUP, added["rank"]).drop(_GROUP)
 
 

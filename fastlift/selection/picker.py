@@ -5,7 +5,7 @@ favours no kind of row, and does not depend on the order in which they were read
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from fastlift.arrays import Array, changes
 from fastlift.engines.spill import Spill, sort_frames
 from fastlift.errors import source_changed
 from fastlift.ranking.tally import POOLED
+from fastlift.rows.batch import PLACE
 from fastlift.rows.plan import RowPlan
-from fastlift.rows.reader import PLACE, BatchReader
+from fastlift.rows.reader import BatchReader
 from fastlift.sources.source import column
 
 # Sorting candidates by these columns, all ascending, puts them in rank order.
@@ -65,13 +66,10 @@ class Picker:
                 assert batch.places is not None
                 yield self._with_sort_keys(rows["row"].gather(batch.places[picked]), group[picked], score[picked])
 
-    def ranked(self, candidates: Iterable[pl.DataFrame], is_due: Array | bool = True) -> Iterator[pl.DataFrame]:
+    def ranked(self, candidates: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Sort the candidates, and yield the selected ones with the columns `group`, `row`, `rank` and `bin`.
 
-        Args:
-            candidates: All the candidates of some groups.
-            is_due: A mask of those groups, for a Spark task that gets only some. If one of them lacks rows, the source
-                has changed. The mask is read only after the last candidate, so it may be filled in as they arrive.
+        If a group has fewer candidates than it wants, the source has changed since the cut-offs were found.
         """
         missing = self.wanted.copy()
         place_in_group = _RunNumbering()
@@ -83,8 +81,14 @@ class Picker:
             is_wanted = rank <= self.wanted[group]
             missing -= np.bincount(group[is_wanted], minlength=len(missing))
             yield rows.select("group", "row", rank=rank, bin=bin_number).filter(is_wanted)
-        if np.any(missing, where=is_due):
+        if missing.any():
             raise source_changed()
+
+    def of_groups(self, groups: slice) -> "Picker":
+        """The same picker, wanting no row of any other group. A Spark task ranks only some of them."""
+        wanted = np.zeros_like(self.wanted)
+        wanted[groups] = self.wanted[groups]
+        return replace(self, wanted=wanted)
 
     def _with_sort_keys(self, source_rows: pl.Series, group: Array, score: Array) -> pl.DataFrame:
         columns = source_rows.struct.unnest()

@@ -6,7 +6,7 @@ import polars as pl
 
 from fastlift.engines.spill import Spill
 from fastlift.rows.numbers import to_numbers
-from fastlift.rows.plan import Number
+from fastlift.rows.plan import NumericInput
 from fastlift.sources.partitions import parse_as, reads_back
 
 # It has no leading zero or plus sign, and no more whole digits than a float holds.
@@ -15,7 +15,9 @@ _DECIMALS = r"\.(\d+)$"
 _TRAILING_ZERO = r"\.\d+0$"
 
 
-def retyped(frames: Iterable[pl.DataFrame], score: Number, kept_as_text: Collection[str]) -> Iterator[pl.DataFrame]:
+def retyped(
+    frames: Iterable[pl.DataFrame], score: NumericInput, kept_as_text: Collection[str]
+) -> Iterator[pl.DataFrame]:
     """Yield the frames with the score as a number, and each other text column in the first type that all of it fits.
 
     That is known only at the end, so every frame is set aside before the first is yielded.

@@ -10,7 +10,7 @@ from fastlift.errors import FastliftError
 from fastlift.text import free_name, listed, quoted
 
 SEARCHED_ROWS = 200  # a header is looked for among so many of a table's first rows
-Row = Sequence[str | None]  # the text of each field; an empty field of a spreadsheet is None
+Fields = Sequence[str | None]  # the text of each field; an empty field of a spreadsheet is None
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
 _VECTOR = re.compile(r"\[[-+\d.,e\s]+\]", re.IGNORECASE)
@@ -20,7 +20,7 @@ _ROWS_THAT_SHOW_A_TYPE = 20
 _ROUNDED_SUM_SHARE = 0.999  # a total that was rounded may fall short of the sum, down to this share of it
 
 
-def header_index(rows: Sequence[Row], path: str) -> int | None:
+def header_index(rows: Sequence[Fields], path: str) -> int | None:
     """Find the header among a table's first rows. Return None if they are all blank.
 
     It is the first row that is as full as the table's usual row, since titles above it are shorter. If that row
@@ -46,7 +46,7 @@ def header_index(rows: Sequence[Row], path: str) -> int | None:
     )
 
 
-def column_names(header: Row) -> tuple[list[str], frozenset[str]]:
+def column_names(header: Fields) -> tuple[list[str], frozenset[str]]:
     """Return a unique name for each column of a header, even a blank one, and the names that the header repeats."""
     given_names = [_text(field) or f"column_{number}" for number, field in enumerate(header, 1)]
     unique_names: list[str] = []
@@ -58,7 +58,7 @@ def column_names(header: Row) -> tuple[list[str], frozenset[str]]:
     return unique_names, repeated_names
 
 
-def starts_with_names(rows: Sequence[Row], names: tuple[str, ...], path: str) -> bool:
+def starts_with_names(rows: Sequence[Fields], names: tuple[str, ...], path: str) -> bool:
     """Check `--header` against a table's first rows, and say whether the table has that header after all."""
     widths = {len(row) for row in rows if row}
     if widths and len(names) not in widths:
@@ -72,7 +72,7 @@ def starts_with_names(rows: Sequence[Row], names: tuple[str, ...], path: str) ->
     return first_row == [name.casefold() for name in names]
 
 
-def could_be_total(row: Row) -> bool:
+def could_be_total(row: Fields) -> bool:
     """Say whether a row has nothing but numbers, beside a word such as "Total" or after an empty first field."""
     words = [text for text in map(_text, row) if text and not _NUMBER.fullmatch(text)]
     if not words:
@@ -80,7 +80,7 @@ def could_be_total(row: Row) -> bool:
     return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
-def refuse_totals(row: Row, other_rows: Sequence[Row], path: str, which: Literal["first", "last"]) -> None:
+def refuse_totals(row: Fields, other_rows: Sequence[Fields], path: str, which: Literal["first", "last"]) -> None:
     """Raise an error if a table's first or last row, which `could_be_total`, is one. `other_rows` may be a sample."""
     texts = [_text(field) for field in row]
     if _is_total(texts, other_rows):
@@ -91,7 +91,7 @@ def refuse_totals(row: Row, other_rows: Sequence[Row], path: str, which: Literal
         )
 
 
-def _is_total(texts: list[str], other_rows: Sequence[Row]) -> bool:
+def _is_total(texts: list[str], other_rows: Sequence[Fields]) -> bool:
     columns = [_column_texts(other_rows, position) for position in range(len(texts))]
     for text, column in zip(texts, columns, strict=True):
         if _TOTAL.fullmatch(text):
@@ -114,7 +114,7 @@ def _reaches_sum(text: str, column: list[str]) -> bool:
     return least_total > 0 and candidate >= least_total and candidate > max(numbers)
 
 
-def _is_data(row: Row, rows_below: list[Row]) -> bool:
+def _is_data(row: Fields, rows_below: list[Fields]) -> bool:
     """Say whether a row has numbers wherever the rows below it mostly do. Its empty fields are no evidence."""
     sample = rows_below[:_ROWS_THAT_SHOW_A_TYPE]
     numeric_columns = []
@@ -135,11 +135,11 @@ def _are_class_names(texts: list[str], columns: list[list[str]]) -> bool:
     return len(texts) > 1 and texts == class_numbers and all(map(_has_decimals, columns))
 
 
-def _count_filled(row: Row) -> int:
+def _count_filled(row: Fields) -> int:
     return sum(1 for field in row if _text(field))
 
 
-def _count_as_header(row: Row) -> int:
+def _count_as_header(row: Fields) -> int:
     """Count the columns that a row would name. pandas and R leave the first field empty, above their row names."""
     count = _count_filled(row)
     if count > 1 and not _text(row[0]):
@@ -147,7 +147,7 @@ def _count_as_header(row: Row) -> int:
     return count
 
 
-def _column_texts(rows: Sequence[Row], position: int) -> list[str]:
+def _column_texts(rows: Sequence[Fields], position: int) -> list[str]:
     return [_text(row[position]) for row in rows if position < len(row)]
 
 

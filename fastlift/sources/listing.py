@@ -13,7 +13,7 @@ from typing import NamedTuple
 from fastlift.errors import FastliftError
 from fastlift.filesystems.buckets import Entry, is_bucket_url, open_bucket
 from fastlift.filesystems.folders import LocalFolder
-from fastlift.filesystems.manifest import MANIFEST, own_files
+from fastlift.filesystems.manifest import MANIFEST, result_file_names
 from fastlift.sources.files import File
 from fastlift.sources.table_formats import DELTA_LOG, logs_above, refuse_table_files, uncommitted_files
 from fastlift.text import quoted
@@ -103,7 +103,7 @@ def _list_local(location: str) -> Listing:
 
 def _list_one_file(file: File, read: _ReadFile) -> Listing:
     folder, name = os.path.split(file.path)
-    if name in own_files(read(os.path.join(folder, MANIFEST))):
+    if name in result_file_names(read(os.path.join(folder, MANIFEST))):
         raise FastliftError(f"{quoted(file.path)} is a fastlift result. Give the file of scored rows")
     return Listing([file])
 
@@ -161,7 +161,7 @@ def _pick_data_files(
     for folder, names in names_by_folder.items():
         read_by_name = _reader_in(folder, read)
         manifest_content = read_by_name(MANIFEST) if MANIFEST in names else None
-        results_by_folder[folder] = own_files(manifest_content)
+        results_by_folder[folder] = result_file_names(manifest_content)
         uncommitted_by_folder[folder] = uncommitted_files(names, read_by_name)
 
     data_files = []

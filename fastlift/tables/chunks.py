@@ -18,7 +18,7 @@ from fastlift.ranking.curve import Curve
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import Sums
 from fastlift.ranking.tally import POOLED
-from fastlift.rows.plan import Kind
+from fastlift.rows.plan import ModelKind
 from fastlift.tables.worksheet import Results, Worksheet
 
 
@@ -44,7 +44,7 @@ class RankedModels:
         self.chunks = [slice(start, min(start + per_chunk, group_count)) for start in range(0, group_count, per_chunk)]
         self.models_per_frame = max(per_chunk // group_count, 1)
 
-    def binned(self, chunk: slice, kind: Kind) -> list[Binned]:
+    def binned(self, chunk: slice, kind: ModelKind) -> list[Binned]:
         """The models of one kind, for one chunk of the groups."""
         return [
             Binned(self.groups, index, chunk, self._tallies[index], self._binnings[index])
@@ -78,7 +78,7 @@ class NumberedTables(NamedTuple):
 
 
 def evaluate_chunk(
-    ranked: RankedModels, chunk: slice, worksheets: Mapping[Kind, Worksheet], overlaps: Mapping[Pair, Sums]
+    ranked: RankedModels, chunk: slice, worksheets: Mapping[ModelKind, Worksheet], overlaps: Mapping[Pair, Sums]
 ) -> ChunkResults:
     """Evaluate every worksheet for one chunk of the groups."""
     worksheet = worksheets["score"]

@@ -23,7 +23,7 @@ from fastlift.ranking.marks import Marks
 from fastlift.ranking.overlap import count_overlap
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import Layout, Sums
-from fastlift.rows.plan import Kind, RowPlan
+from fastlift.rows.plan import ModelKind, RowPlan
 from fastlift.tables.chunks import RankedModels, evaluate_chunk, joined
 from fastlift.tables.keys import KeyedTables, with_keys
 from fastlift.tables.worksheet import Worksheet, worksheet_for
@@ -48,7 +48,7 @@ def evaluate(engine: Engine, plan: RowPlan, bins: int, bands_for: BandsFor) -> E
     at depths, and it may refuse the rows.
     """
     pairs = pairs_of(plan.models) if plan.has_outcomes else []
-    worksheets: dict[Kind, Worksheet] = {}
+    worksheets: dict[ModelKind, Worksheet] = {}
     for kind in {model.kind for model in plan.models}:
         compares = kind == "score" and bool(pairs)
         worksheets[kind] = worksheet_for(plan.options, kind, compares=compares)
@@ -64,7 +64,7 @@ def evaluate(engine: Engine, plan: RowPlan, bins: int, bands_for: BandsFor) -> E
 def _rank(
     engine: Engine,
     plan: RowPlan,
-    worksheets: dict[Kind, Worksheet],
+    worksheets: dict[ModelKind, Worksheet],
     bins: int,
     bands_for: BandsFor,
     pairs: Sequence[Pair],

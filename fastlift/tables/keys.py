@@ -9,7 +9,7 @@ import polars as pl
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import RowPlan
-from fastlift.rows.segments import Key
+from fastlift.rows.segments import SegmentKey
 from fastlift.tables.chunks import NumberedTables
 from fastlift.tables.columns import COLUMNS
 from fastlift.tables.run import names_frame
@@ -73,7 +73,7 @@ def _names_in_use(plan: RowPlan, tables: Sequence[pl.DataFrame | None]) -> set[s
     return names
 
 
-def _key_names(keys: Sequence[Key], taken: Collection[str]) -> list[str]:
+def _key_names(keys: Sequence[SegmentKey], taken: Collection[str]) -> list[str]:
     """A name for each `--by` column that no other column has."""
     uses = Counter(key.column for key in keys)
     names: list[str] = []

@@ -23,7 +23,7 @@ from fastlift.observations import (
 )
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.tally import POOLED
-from fastlift.rows.labels import Label, Seen, are_usual
+from fastlift.rows.labels import ClassCounts, Label, are_usual
 from fastlift.tables.evaluation import Evaluation
 from fastlift.tables.record import Classes
 from fastlift.text import segment_name
@@ -35,7 +35,7 @@ _MANY_LEFT_OUT = 0.2  # of the rows read
 _LACKING_STATUSES = ("no_positives", "no_negatives", "no_treated", "no_control", "few_positives")
 
 
-def classes_of(label: Label | None, seen: Seen) -> Classes:
+def classes_of(label: Label | None, seen: ClassCounts) -> Classes:
     """How a column's values were taken, for the record. Rare ones may be free text, so they are only counted."""
     if label is None:
         return Classes()
@@ -51,19 +51,19 @@ def of_rows(groups: Groups) -> Iterator[Observation]:
     plan = groups.plan
     counts = groups.census.counts
     filled = [factor for factor in plan.factors.values() if factor.when_null == "zero"]
-    if counts["left_out"]:
+    if counts.left_out:
         filled_roles = {factor.name for factor in filled}
-        roles = [role for role in [*plan.numbers, *plan.labels] if counts[role] and role not in filled_roles]
-        gaps = tuple(dict.fromkeys((plan.name_of(role), counts[role]) for role in roles))
-        are_many = counts["left_out"] / counts["read"] > _MANY_LEFT_OUT
-        yield LeftOut(counts["left_out"], counts["read"], gaps, are_many)
-    if counts["unmatched"]:
-        yield Unmatched(counts["unmatched"], counts["read"], are_kept=plan.options.unmatched == "negative")
+        roles = [role for role in [*plan.numbers, *plan.labels] if counts.gaps[role] and role not in filled_roles]
+        gaps = tuple(dict.fromkeys((plan.name_of(role), counts.gaps[role]) for role in roles))
+        are_many = counts.left_out / counts.read > _MANY_LEFT_OUT
+        yield LeftOut(counts.left_out, counts.read, gaps, are_many)
+    if counts.unmatched:
+        yield Unmatched(counts.unmatched, counts.read, are_kept=plan.options.unmatched == "negative")
     for factor in filled:
-        if counts[factor.name]:
-            yield TakenAsZero(plan.name_of(factor.name), counts[factor.name], factor.only_of_events)
-    if counts["negative_target"] and plan.outcome.captured:
-        yield NegativeTarget(plan.name_of(plan.outcome.response.role), counts["negative_target"])
+        if counts.gaps[factor.name]:
+            yield TakenAsZero(plan.name_of(factor.name), counts.gaps[factor.name], factor.only_of_events)
+    if counts.negative_target and plan.outcome.captured:
+        yield NegativeTarget(plan.name_of(plan.outcome.response.role), counts.negative_target)
     if groups.negative_weight != 1:
         yield Reweighted(groups.negative_weight)
     for key in plan.keys:
@@ -74,7 +74,7 @@ def of_rows(groups: Groups) -> Iterator[Observation]:
         yield from _of_classes(label, groups.census.classes[role])
 
 
-def _of_classes(label: Label, seen: Seen) -> Iterator[Observation]:
+def _of_classes(label: Label, seen: ClassCounts) -> Iterator[Observation]:
     others = seen.rows.keys() - label.wanted
     named = classes_of(label, seen)
     if not label.declared.ranks_each:

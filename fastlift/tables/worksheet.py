@@ -15,7 +15,7 @@ from fastlift.measures.sums import GROUP, IS_HEADLINE, MODEL
 from fastlift.options import Options
 from fastlift.ranking.marks import Objective, Statistic
 from fastlift.ranking.sums import Derived, Product
-from fastlift.rows.plan import Kind
+from fastlift.rows.plan import ModelKind
 
 _KEYS: Formulas = {"model": MODEL, "group": GROUP}
 
@@ -75,7 +75,7 @@ class Worksheet:
 
 
 @lru_cache(maxsize=16)  # building the expressions takes as long as evaluating them on a small input
-def worksheet_for(options: Options, kind: Kind, *, compares: bool) -> Worksheet:
+def worksheet_for(options: Options, kind: ModelKind, *, compares: bool) -> Worksheet:
     """The worksheet of one kind of model. `compares` says whether such models will be compared with one another."""
     measures = measures_for(options, kind)
     return Worksheet(measures, Comparison(measures, options) if compares else None)

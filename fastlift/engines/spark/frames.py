@@ -16,7 +16,7 @@ from fastlift.engines.matches import Matching
 from fastlift.engines.spark.engine import NO_PART, Batches, Record, SparkEngine, collect, run_tasks
 from fastlift.options import Options
 from fastlift.rows import ids
-from fastlift.rows.joining import EVENT, KEY, Join, Outcomes
+from fastlift.rows.joining import EVENT, KEY, Join, OutcomeTable
 from fastlift.rows.plan import RowPlan
 from fastlift.sources.arrow import from_arrow, schema_of
 from fastlift.sources.opening import open_source
@@ -50,7 +50,7 @@ class SparkFrame:
         some_outcomes = _first_rows(self._outcomes.orderBy(functions.rand(0)))
         some_outcomes.untyped = not is_in_spark
         join = Join.resolve(self.source, some_outcomes, self.options, may_rename=may_rename)
-        self.source = Outcomes(some_outcomes, join).joined_to(self.source)
+        self.source = OutcomeTable(some_outcomes, join).joined_to(self.source)
         self.options = join.options
         self._refuse_repeated_outcomes(join)
         self.matching = Matching(join, self._outcomes.count(), partial(self._near_miss, join))

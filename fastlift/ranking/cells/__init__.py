@@ -66,9 +66,9 @@ def _fit_grids(plan: RowPlan, layouts: Sequence[Layout], row_count: int, sample:
 
 def _settle(counter: CellCounter) -> tuple[Groups, list[Cells]]:
     """The groups that the first scan met, and each model's cells that hold rows."""
-    order = counter.rows.order()
+    order = counter.row_counter.order()
     cells_by_model = [table.occupied(order) for table in counter.tables]
-    groups, tallies = counter.rows.settle_groups(order, [cells.tally for cells in cells_by_model])
+    groups, tallies = counter.row_counter.settle_groups(order, [cells.tally for cells in cells_by_model])
     return groups, [replace(cells, tally=tally) for cells, tally in zip(cells_by_model, tallies, strict=True)]
 
 

@@ -132,20 +132,20 @@ class CellCounter:
 
     def __init__(self, plan: RowPlan, layouts: Sequence[Layout], grids: Sequence[Grid], rows: int, bins: int) -> None:
         """`layouts` and `grids` have an entry per series. `rows` is a rough count of the whole input."""
-        self.rows = RowCounter(plan, bins)
+        self.row_counter = RowCounter(plan, bins)
         cell_budget = _cell_budget(layouts)
         self.tables = [_CellTable(grid, layout, rows, cell_budget) for grid, layout in zip(grids, layouts, strict=True)]
 
     def add(self, rows: pl.DataFrame) -> None:
         """Add one batch to the table of every series."""
-        batch = self.rows.read(rows)
+        batch = self.row_counter.read(rows)
         for table, score, side in zip(self.tables, batch.scores, batch.sides, strict=True):
-            table.make_room(self.rows.segments)
+            table.make_room(self.row_counter.segments)
             table.add(batch.segment, score, row_factors(score, side, batch.factors, is_finite=batch.is_finite))
 
     def merge(self, other: Self) -> None:
         """Add all that another counter has counted. Its cells may be widened on the way."""
-        segment_numbers = self.rows.merge(other.rows)
+        segment_numbers = self.row_counter.merge(other.row_counter)
         for table, other_table in zip(self.tables, other.tables, strict=True):
             table.merge(other_table, segment_numbers)
 

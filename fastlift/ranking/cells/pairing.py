@@ -24,7 +24,7 @@ from fastlift.ranking.cells.reducing import Reduction
 from fastlift.ranking.cells.segment_reuse import SegmentReuse
 from fastlift.ranking.paired import earlier_models, joint_sums, later_models, paired_models, row_placements
 from fastlift.ranking.placements import Pair
-from fastlift.rows.reader import Batch
+from fastlift.rows.batch import Batch
 
 
 def _score_column(model_index: int) -> str:

@@ -21,7 +21,7 @@ from fastlift.ranking.groups import Groups
 from fastlift.ranking.paired import paired_models
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.tally import POOLED
-from fastlift.rows.reader import Batch
+from fastlift.rows.batch import Batch
 
 _SEGMENT = "segment"  # the column
 

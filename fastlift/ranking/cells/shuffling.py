@@ -34,7 +34,8 @@ from fastlift.ranking.cells.segment_reuse import SegmentReuse, models_that_can_r
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import SIDES
-from fastlift.rows.reader import Batch, BatchReader
+from fastlift.rows.batch import Batch
+from fastlift.rows.reader import BatchReader
 from fastlift.threads import thread_count
 
 
@@ -64,8 +65,8 @@ def sort_open_cells(
 
     lines_met, parts = engine.shuffle("Finding cut-offs", scan.route, scan.reduce, scan.rounds)
     if (
-        sum(lines.read for lines in lines_met) != groups.census.counts["read"]
-        or sum(lines.left_out for lines in lines_met) != groups.census.counts["left_out"]
+        sum(lines.read for lines in lines_met) != groups.census.counts.read
+        or sum(lines.left_out for lines in lines_met) != groups.census.counts.left_out
         or len(parts) != scan.part_count
     ):
         raise source_changed()
@@ -112,7 +113,7 @@ class _SecondScan:
         for model_index, buffer in buffers.items():
             if buffer:
                 yield self._addresses[model_index].message(concat(buffer))
-        return _LinesMet(reader.census.counts["read"], reader.census.counts["left_out"])
+        return _LinesMet(reader.census.counts.read, reader.census.counts.left_out)
 
     def reduce(self, part: int, chunks: Iterator[Array]) -> Sending[_SortedPart]:
         """Sort the packed rows that were sent to one part, and reduce them to pieces."""

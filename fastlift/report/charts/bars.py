@@ -1,6 +1,6 @@
 """Charts with a bar per bin: its rate, its uplift, or its share of the rows beside the baseline's."""
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.report.charts import style
 from fastlift.report.charts.contents import ChartContents, Ranking
 from fastlift.report.charts.labels import label_of
@@ -68,7 +68,7 @@ class _BarChart:
             levels = [{"pick": group, "value": view.summary(group=group)[group_column]} for group in contents.groups]
             self.add_layer(layer(style.DASHED_RULE, data=levels, y=self.y), "Dashed: all bins together.")
 
-    def add_bar(self, ranking: Ranking, row: Row, **other_fields: object) -> None:
+    def add_bar(self, ranking: Ranking, row: TableRow, **other_fields: object) -> None:
         """Add the bar of a row of the gains table. `other_fields` go in its datum, for other layers to draw."""
         bar = {
             "series": self._contents.series_labels[ranking.series_index],
@@ -93,7 +93,7 @@ class _BarChart:
         spec = style.layered_chart(title, remarks, self._bars, self._layers)
         return Figure(name, title, caption, contents.with_menu(spec))
 
-    def _tooltip(self, series_index: int, row: Row) -> dict[str, str]:
+    def _tooltip(self, series_index: int, row: TableRow) -> dict[str, str]:
         words = self._contents.view.words
         figure_text = words.rate(row[self._column])
         low = row.get(f"{self._column}_low")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from fastlift.findings.check import causes_first
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.measures.measure import Format
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts import style
@@ -66,7 +66,7 @@ def checks(view: View) -> Figure:
         layer(style.DOT | {"size": 110}, y=y, x=x, color=style.colour_channel(_colours_in_use(dots))),
     ]
     title = f"{figure_name}: baseline and now"
-    remark = view.shown_note(len(segments))
+    remark = view.shown_remark(len(segments))
     caption = style.paragraph(["A test fails only if the change is past its limit and beyond noise.", remark])
     height = max(_HEIGHT_PER_GROUP * len(rows), _LEAST_HEIGHT)
     spec = style.layered_chart(title, [remark], dots, layers, width=style.NARROW_WIDTH, height=height)
@@ -91,7 +91,7 @@ def _first_drawable(tests: Iterable[str], judged: set[str]) -> str:
     return "psi"
 
 
-def _pair_of_dots(view: View, row: Row, group_label: str, number_format: Format) -> list[Datum]:
+def _pair_of_dots(view: View, row: TableRow, group_label: str, number_format: Format) -> list[Datum]:
     """Make the dots of a row of the checks table."""
     show = SHOW[number_format]
     tooltip = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.labels import distinct, labels
 from fastlift.report.charts.menu import IS_OF_CHOSEN_GROUP, with_menu
@@ -58,7 +58,7 @@ class ChartContents:
             for series_index in self.series:
                 yield Ranking(series_index, group)
 
-    def bins(self, series_index: int, group: int) -> list[Row]:
+    def bins(self, series_index: int, group: int) -> list[TableRow]:
         """Return the rows of the gains table to draw: all of a group's bins, or evenly spaced ones if they are many."""
         most = self._most_pooled_bins if group == POOLED else MOST_SEGMENT_BINS
         return self.view.bins(series_index, group, most)

@@ -6,7 +6,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, NotRequired, TypedDict
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.contents import CHOSEN_SEGMENT, RESERVED_NAMES, ChartContents, Ranking
 from fastlift.report.charts.labels import labels
@@ -40,7 +40,7 @@ class Marker(NamedTuple):
     text: str
 
 
-PointsOfCurve = Callable[[Ranking, list[Row]], list[CurvePoint]]  # is given that ranking's rows of the gains table
+PointsOfCurve = Callable[[Ranking, list[TableRow]], list[CurvePoint]]  # is given that ranking's rows of the gains table
 Guides = dict[str, list[tuple[float, float]]]  # grey reference lines by name, each as its (depth, height) corners
 
 

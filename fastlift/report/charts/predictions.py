@@ -3,7 +3,7 @@
 import polars as pl
 
 from fastlift.arrays import evenly
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts import style
 from fastlift.report.charts.contents import ChartContents
@@ -45,7 +45,7 @@ def calibration(view: View) -> Figure:
     return Figure("calibration", title, caption, contents.with_menu(spec))
 
 
-def _calibration_dot(contents: ChartContents, series_index: int, group: int, row: Row) -> Datum:
+def _calibration_dot(contents: ChartContents, series_index: int, group: int, row: TableRow) -> Datum:
     show = contents.view.words.fine_rate
     predicted_rate = row["expected"] / row.get("exposure", row["rows"])
     tooltip = {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.report.charts.contents import PERFECT_RANKING, RANDOM_PICK, Ranking
 from fastlift.report.charts.curve_figure import curve_figure
 from fastlift.report.charts.curves import BELOW_RING, ZERO_TO_ONE, CurveChart, CurvePoint, Guides, Marker
@@ -22,7 +22,7 @@ _LONGEST_NAME_IN_MARKER = 20
 def gains(view: View) -> Figure:
     """Draw the share of all positives that lie above each depth."""
 
-    def points(ranking: Ranking, bins: list[Row]) -> list[CurvePoint]:
+    def points(ranking: Ranking, bins: list[TableRow]) -> list[CurvePoint]:
         return _points_from_origin(_with_headline_cut(view, ranking, bins), "cum_gain")
 
     outcome = view.outcome
@@ -59,7 +59,7 @@ def gains(view: View) -> Figure:
 def lift(view: View) -> Figure:
     """Draw the lift of the rows above each depth."""
 
-    def points(ranking: Ranking, bins: list[Row]) -> list[CurvePoint]:
+    def points(ranking: Ranking, bins: list[TableRow]) -> list[CurvePoint]:
         cuts = _with_headline_cut(view, ranking, bins)
         return [_lift_point(cut) for cut in cuts if cut["cum_lift"] is not None]
 
@@ -84,7 +84,7 @@ def lift(view: View) -> Figure:
     return curve_figure(view, chart)
 
 
-def _lift_point(cut: Row) -> CurvePoint:
+def _lift_point(cut: TableRow) -> CurvePoint:
     high = cut["cum_lift_high"]
     if cut.get("best_gain"):
         best_possible_lift = cut["best_gain"] / cut["depth"]
@@ -95,7 +95,7 @@ def _lift_point(cut: Row) -> CurvePoint:
 def amount(view: View) -> Figure:
     """Draw the share of the positives' whole `--amount` that lies above each depth."""
 
-    def points(ranking: Ranking, bins: list[Row]) -> list[CurvePoint]:
+    def points(ranking: Ranking, bins: list[TableRow]) -> list[CurvePoint]:
         return _points_from_origin(_with_headline_cut(view, ranking, bins), "cum_amount_gain")
 
     amount_name = quoted(view.options.amount)
@@ -116,7 +116,7 @@ def amount(view: View) -> Figure:
 def profit(view: View) -> Figure:
     """Draw the profit of acting on the rows above each depth, with a ring on its peak."""
 
-    def points(ranking: Ranking, bins: list[Row]) -> list[CurvePoint]:
+    def points(ranking: Ranking, bins: list[TableRow]) -> list[CurvePoint]:
         curve = _points_from_origin(bins, "cum_profit")
         summary = view.summary(*ranking)
         if summary["best_profit"]:  # the peak may lie inside a bin
@@ -175,7 +175,7 @@ class _SelectedShares(NamedTuple):
     negatives: float
 
 
-def _ks_points(view: View, ranking: Ranking, bins: list[Row]) -> list[CurvePoint]:
+def _ks_points(view: View, ranking: Ranking, bins: list[TableRow]) -> list[CurvePoint]:
     """Make the positives' line and then the others'. Both pass through the widest gap, which may lie inside a bin."""
     summary = view.summary(*ranking)
     if summary["ks"] is None:
@@ -197,7 +197,7 @@ def _ks_points(view: View, ranking: Ranking, bins: list[Row]) -> list[CurvePoint
 def incremental(view: View) -> Figure:
     """Draw the extra outcome that treating the rows above each depth would cause."""
 
-    def points(ranking: Ranking, bins: list[Row]) -> list[CurvePoint]:
+    def points(ranking: Ranking, bins: list[TableRow]) -> list[CurvePoint]:
         origin = CurvePoint(depth=0, value=0, low=0, high=0)
         return [origin, *(_incremental_point(row) for row in bins if row["cum_uplift"] is not None)]
 
@@ -220,7 +220,7 @@ def incremental(view: View) -> Figure:
     return curve_figure(view, chart)
 
 
-def _incremental_point(row: Row) -> CurvePoint:
+def _incremental_point(row: TableRow) -> CurvePoint:
     return CurvePoint(
         depth=row["depth"],
         value=row["cum_incremental"],
@@ -229,7 +229,7 @@ def _incremental_point(row: Row) -> CurvePoint:
     )
 
 
-def _points_from_origin(cuts: list[Row], column: str) -> list[CurvePoint]:
+def _points_from_origin(cuts: list[TableRow], column: str) -> list[CurvePoint]:
     """Make the curve of a column that starts at 0, with a band if it has an interval. An empty column has no curve."""
     has_band = f"{column}_low" in cuts[0]
     points = []
@@ -247,7 +247,7 @@ def _points_from_origin(cuts: list[Row], column: str) -> list[CurvePoint]:
     return [CurvePoint(depth=0, value=0), *points]
 
 
-def _with_headline_cut(view: View, ranking: Ranking, bins: list[Row]) -> list[Row]:
+def _with_headline_cut(view: View, ranking: Ranking, bins: list[TableRow]) -> list[TableRow]:
     """Add the headline cut to the bins' edges. It may lie inside a bin, where a straight line would miss its ring."""
     cut = view.headline_cut(*ranking)
     if cut["cum_lift"] is None:

@@ -68,7 +68,7 @@ def _dots_by_segment(view: View) -> Figure:
     remarks = [
         say(view.vocabulary.segments_legend, pooled=view.name(POOLED).lower()),
         headline.thin_remark(view, dots),
-        view.shown_note(len(groups)),
+        view.shown_remark(len(groups)),
         contents.omitted_series_remark,
     ]
     height = len(groups) * _height_per_segment(len(groups), len(contents.series))

@@ -24,7 +24,7 @@ _IS_FAILED = "datum.outcome == 'failed'"
 
 def trend_figure(view: TrendView) -> Figure:
     """Draw each of a history's figures over the days, with a line per series and a menu of segments."""
-    series_names = view.series[:MOST_SERIES]
+    series_names = view.series_names[:MOST_SERIES]
     series_labels = labels(series_names)
     colours = style.in_palette(series_labels)
     table = _drawn_table(view, series_names, series_labels)

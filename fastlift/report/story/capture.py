@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fastlift.findings.capture import Capture
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.findings.finding import Estimate, Verdict
 from fastlift.report.numbers import SHOW, depth, interval, times, whole_percent
 from fastlift.report.sentences import say, template
@@ -75,7 +75,7 @@ def capture_details(view: View, capture: Capture) -> Iterator[str]:
         yield _ks_sentence(view, summary)
 
 
-def _lift_sentences(view: View, capture: Capture, summary: Row) -> Iterator[str]:
+def _lift_sentences(view: View, capture: Capture, summary: TableRow) -> Iterator[str]:
     yield say("That multiple is the lift; its 95% interval is $interval.", interval=interval(capture.estimate))
     if capture.has_peak:
         yield say(
@@ -87,7 +87,7 @@ def _lift_sentences(view: View, capture: Capture, summary: Row) -> Iterator[str]
         )
 
 
-def _lorenz_gini_sentence(view: View, summary: Row) -> str:
+def _lorenz_gini_sentence(view: View, summary: TableRow) -> str:
     gini = Estimate.of(summary, "lorenz_gini")
     text = template("The Gini of the gains curve, twice its area above the diagonal, is $gini ($interval).")
     if view.outcome.has_normalised_gini:
@@ -103,7 +103,7 @@ def _lorenz_gini_sentence(view: View, summary: Row) -> str:
     )
 
 
-def _auc_sentences(view: View, summary: Row) -> Iterator[str]:
+def _auc_sentences(view: View, summary: TableRow) -> Iterator[str]:
     auc = Estimate.of(summary, "auc")
     yield say(
         "AUC, the chance that one of the $positives outranks one of the others, is $auc ($interval).",
@@ -116,7 +116,7 @@ def _auc_sentences(view: View, summary: Row) -> Iterator[str]:
     yield say("Average precision is $precision.", precision=_three_places(summary["average_precision"]))
 
 
-def _ks_sentence(view: View, summary: Row) -> str:
+def _ks_sentence(view: View, summary: TableRow) -> str:
     text = template("KS, the widest gap between the shares of $positives and of the others, is $ks.")
     if summary["ks"]:
         text = template(

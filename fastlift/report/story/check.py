@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fastlift.checks.conclusion import LEAST_OF_A_CLASS
 from fastlift.findings.check import OF_ALL_MODELS, causes_first, conclusion, unjudged_segments
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.measures.measure import Format
 from fastlift.report.numbers import SHOW
 from fastlift.report.sentences import all_quoted, say, say_counted, template, with_and, with_commas
@@ -168,7 +168,7 @@ def _failed_headline(view: View) -> str:
     return say("Check failed: $failure.", failure=leading)
 
 
-def _failure(view: View, test: Row) -> str:
+def _failure(view: View, test: TableRow) -> str:
     """Write a clause that says how a test failed, and for which segment and model."""
     failure = _how_it_failed(view, test)
     segment = quoted(test["segment"])
@@ -184,7 +184,7 @@ def _failure(view: View, test: Row) -> str:
     return failure
 
 
-def _how_it_failed(view: View, test: Row) -> str:
+def _how_it_failed(view: View, test: TableRow) -> str:
     show = SHOW[format_of_test(view, test["test"])]
     numbers = {column: show(test[column]) for column in ("baseline", "current", "limit") if test[column] is not None}
     return say(TEST_WORDS[test["test"]].failure, items=view.words.items, positives=view.words.positives, **numbers)

@@ -30,7 +30,7 @@ def trend_answer(timeline: Timeline) -> list[str]:
     checked = checked_days(timeline)
     if checked:
         paragraphs += _about_checks(timeline, checked)
-    for series_index in range(min(len(timeline.series), MOST_SERIES)):
+    for series_index in range(min(len(timeline.series_names), MOST_SERIES)):
         finding = change(timeline, series_index)
         if finding.ends:
             paragraphs.append(change_sentence(timeline, finding))
@@ -43,8 +43,8 @@ def change_sentence(timeline: Timeline, finding: Change) -> str:
         return _too_few_results(timeline)
     headline = timeline.outcome.headline
     figure = say(FIGURES[headline.name].heading)
-    if len(timeline.series) > 1:
-        figure = say("$figure of $model", figure=figure, model=quoted(timeline.series[finding.series]))
+    if len(timeline.series_names) > 1:
+        figure = say("$figure of $model", figure=figure, model=quoted(timeline.series_names[finding.series]))
     words = Words.of(timeline.history.record)
     show = SHOW[words.field(headline.column).format]
     first, last = finding.ends

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.document import Table
 from fastlift.report.sentences import say, template
@@ -111,7 +111,7 @@ def _table_of_bins(
 ) -> Table:
     """Tabulate the pooled rows' bins, and in the same columns those of each segment that can be chosen."""
 
-    def bins_of(group: int, most: int) -> list[Row]:
+    def bins_of(group: int, most: int) -> list[TableRow]:
         bins = view.bins(series_index, group, most)
         return bins[:-1] if drops_last_bin else bins
 

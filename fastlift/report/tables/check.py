@@ -3,7 +3,7 @@
 import polars as pl
 
 from fastlift.findings.check import named_tests
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.report.document import Field, Mixed, Table
 from fastlift.report.sentences import say, template
 from fastlift.report.story.check import TEST_WORDS, format_of_test
@@ -53,7 +53,7 @@ def _fields(view: View) -> list[Field]:
     return fields
 
 
-def _cells(view: View, test: Row) -> list[str | Mixed | None]:
+def _cells(view: View, test: TableRow) -> list[str | Mixed | None]:
     cells: list[str | Mixed | None] = []
     if view.has_several_series:
         cells.append(view.series_name(test["series"]))

@@ -1,6 +1,6 @@
 """The tables that have a row per pair of models."""
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.findings.pairs import pooled_pairs, tested_figure
 from fastlift.report.document import Table
 from fastlift.report.sentences import say
@@ -25,7 +25,7 @@ def comparison_tables(view: View) -> list[Table]:
     return tables
 
 
-def _table_of_tests(view: View, pairs: list[Row], label_headers: list[str]) -> Table:
+def _table_of_tests(view: View, pairs: list[TableRow], label_headers: list[str]) -> Table:
     figures = [tested_figure(view)]
     if view.outcome.headline.name not in figures:
         figures.append(view.outcome.headline.name)
@@ -36,7 +36,7 @@ def _table_of_tests(view: View, pairs: list[Row], label_headers: list[str]) -> T
     return table_of(view, say("Comparisons"), picks, pairs, label_headers, footnote)
 
 
-def _swap_set_table(view: View, pairs: list[Row], label_headers: list[str]) -> Table:
+def _swap_set_table(view: View, pairs: list[TableRow], label_headers: list[str]) -> Table:
     picks: Picks = []
     for counted in ("rows", *OUTCOME_COLUMNS):
         picks += [f"{counted}_both", f"{counted}_only_model", f"{counted}_only_against"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.report.document import Bounds, Cells, Field, Table
 from fastlift.report.sentences import say, template
 from fastlift.report.view import View
@@ -42,7 +42,7 @@ class Layout:
         label_headers: The headers of the text columns that come first. The rows hold each text under its header.
     """
 
-    def __init__(self, view: View, picks: Picks, rows: list[Row], label_headers: Sequence[str] = ()) -> None:
+    def __init__(self, view: View, picks: Picks, rows: list[TableRow], label_headers: Sequence[str] = ()) -> None:
         self.fields = [Field(header, "text") for header in label_headers]
         self._picks = [Pick(header) for header in label_headers]
         for pick in picks:
@@ -53,13 +53,13 @@ class Layout:
                 self.fields.append(view.words.field(pick.column, pick.header, is_interval=is_interval))
                 self._picks.append(pick)
 
-    def cells(self, rows: list[Row]) -> Cells:
+    def cells(self, rows: list[TableRow]) -> Cells:
         """Take a cell for each field from each row. They need not be the rows that the layout was made for."""
         return [[_cell(row, pick) for pick in self._picks] for row in rows]
 
 
 def table_of(
-    view: View, name: str, picks: Picks, rows: list[Row], label_headers: Sequence[str] = (), footnote: str = ""
+    view: View, name: str, picks: Picks, rows: list[TableRow], label_headers: Sequence[str] = (), footnote: str = ""
 ) -> Table:
     """Make a table of some rows, with the columns that `Layout` gives them."""
     layout = Layout(view, picks, rows, label_headers)
@@ -73,7 +73,7 @@ def series_header(view: View) -> str:
     return say(view.vocabulary.series_header_of_models)
 
 
-def _cell(row: Row, pick: Pick) -> object:
+def _cell(row: TableRow, pick: Pick) -> object:
     if pick.upper_column:
         return Bounds(row[pick.column], row[pick.upper_column])
     cell = row[pick.column]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fastlift.findings.evidence import Row
+from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.document import Table
 from fastlift.report.sentences import say, template
@@ -95,7 +95,7 @@ def segment_table(view: View) -> Table:
     label_headers = [say("Segment")]
     if view.has_several_series:
         label_headers.append(series_header(view))
-    footnote = view.shown_note(len(groups))
+    footnote = view.shown_remark(len(groups))
     if footnote:
         footnote = " ".join([footnote, say("summary.parquet has them all.")])
     return table_of(view, say("Segments"), picks, rows, label_headers, footnote)
@@ -110,7 +110,7 @@ def _groups_that_fit(view: View, *, is_per_cutoff: bool) -> list[int]:
     return view.featured(max(most_rows // rows_per_segment, least_segments))
 
 
-def _labelled_summaries(view: View, groups: Sequence[int]) -> list[Row]:
+def _labelled_summaries(view: View, groups: Sequence[int]) -> list[TableRow]:
     """Return each group's summary for each series, with the names of both under the headers of their columns."""
     rows = []
     for group in groups:
@@ -120,7 +120,7 @@ def _labelled_summaries(view: View, groups: Sequence[int]) -> list[Row]:
     return rows
 
 
-def _at_each_cutoff(view: View, summaries: list[Row]) -> list[Row]:
+def _at_each_cutoff(view: View, summaries: list[TableRow]) -> list[TableRow]:
     """Repeat each summary for every typed cut-off, with the figures of what that cut-off selects."""
     rows = []
     for summary in summaries:
@@ -136,7 +136,7 @@ def _describes_cutoff(column: str) -> bool:
     return column.startswith("cum_") or column in ("cutoff", "depth", "rest_rate")
 
 
-def _headline_cut_picks_of_segments(summaries: list[Row]) -> Picks:
+def _headline_cut_picks_of_segments(summaries: list[TableRow]) -> Picks:
     picks: Picks = []
     depths = {summary["at_depth"] for summary in summaries} - {None}
     if len(depths) > 1:
@@ -147,7 +147,7 @@ def _headline_cut_picks_of_segments(summaries: list[Row]) -> Picks:
     return picks
 
 
-def _is_near_best_lift(summary: Row) -> bool:
+def _is_near_best_lift(summary: TableRow) -> bool:
     best_lift: float | None = summary.get("best_lift_at")
     if not best_lift:
         return False

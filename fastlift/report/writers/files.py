@@ -3,28 +3,28 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from fastlift.report.document import Document, Figure, Room
+from fastlift.report.document import DisplayLimits, Document, Figure
 from fastlift.report.writers import html, images, markdown, workbook
 
-SPEC_ROOM = Room(bins=0, segments=0, choices=60)  # for charts that stand alone, with no tables
+SPEC_LIMITS = DisplayLimits(bins=0, segments=0, choices=60)  # for charts that stand alone, with no tables
 
 
 class _ReportWriter(NamedTuple):
-    limits: Room
+    limits: DisplayLimits
     write: Callable[[Document], str | bytes]
 
 
 # Both are by the format's name, which is also the extension of its files.
 _REPORT_WRITERS = {
-    "html": _ReportWriter(html.ROOM, html.write),
-    "xlsx": _ReportWriter(workbook.ROOM, workbook.write),
-    "md": _ReportWriter(markdown.ROOM, lambda document: markdown.write(document) + "\n"),
+    "html": _ReportWriter(html.LIMITS, html.write),
+    "xlsx": _ReportWriter(workbook.LIMITS, workbook.write),
+    "md": _ReportWriter(markdown.LIMITS, lambda document: markdown.write(document) + "\n"),
 }
 _CHART_WRITERS = {"vl.json": images.as_json, "png": images.as_png, "svg": images.as_svg}
 
 
 def render_files(
-    formats: Collection[str], document: Callable[[Room], Document], figures: Callable[[], Iterable[Figure]]
+    formats: Collection[str], document: Callable[[DisplayLimits], Document], figures: Callable[[], Iterable[Figure]]
 ) -> dict[str, bytes]:
     """Render the charts and reports in some formats, and return each file's content by its name.
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from fastlift.report.document import Bounds, Document, Figure, Mixed, Room, Spec, Table
+from fastlift.report.document import Bounds, DisplayLimits, Document, Figure, Mixed, Spec, Table
 from fastlift.report.numbers import as_text
 from fastlift.report.writers.images import as_svg
 from fastlift.version import __version__
 
-ROOM = Room(bins=60, segments=1000, choices=150)
-FRAGMENT_ROOM = Room(bins=25, segments=40)
-NOTEBOOK_ROOM = FRAGMENT_ROOM._replace(choices=6)
+LIMITS = DisplayLimits(bins=60, segments=1000, choices=150)
+FRAGMENT_LIMITS = DisplayLimits(bins=25, segments=40)
+NOTEBOOK_LIMITS = FRAGMENT_LIMITS._replace(choices=6)
 _CHART_PADDING = 4  # pixels
 
 

@@ -2,10 +2,10 @@
 
 import re
 
-from fastlift.report.document import Document, Field, Room, Section, Table, Text
+from fastlift.report.document import DisplayLimits, Document, Field, Section, Table, Text
 from fastlift.report.numbers import as_text
 
-ROOM = Room(bins=25, segments=40)
+LIMITS = DisplayLimits(bins=25, segments=40)
 _MARKUP = re.compile(
     r"""
       [\\`*\[\]<>|#~&$@]           # what would start markup, a link, a mention or a formula anywhere

@@ -3,10 +3,10 @@
 from rich.cells import cell_len
 
 from fastlift.report.charts.labels import labels
-from fastlift.report.document import Document, Field, Room, Section, Table, Text
+from fastlift.report.document import DisplayLimits, Document, Field, Section, Table, Text
 from fastlift.report.numbers import as_text
 
-ROOM = Room(bins=25, segments=20)
+LIMITS = DisplayLimits(bins=25, segments=20)
 _FACT_NAME_WIDTH = 10
 _NAME_COLUMNS = 3  # text in a table's first columns may be users' names, which are shortened
 

@@ -9,10 +9,10 @@ from typing import Any
 from rich.cells import cell_len
 
 from fastlift.report.charts.style import ALARM, GREY, PALETTE, SLATE
-from fastlift.report.document import Document, Field, Figure, Lines, Room, Table, Text
+from fastlift.report.document import DisplayLimits, Document, Field, Figure, Lines, Table, Text
 from fastlift.report.writers.sheets import DATE_FORMAT, LINE_HEIGHT, WRAPPED, Book
 
-ROOM = Room(bins=1000, segments=10_000, choices=150)
+LIMITS = DisplayLimits(bins=1000, segments=10_000, choices=150)
 
 # The first sheet has a narrow column for the names of facts, and a wide one. Paragraphs run across both.
 _TEXT_WIDTH = 110  # characters
