@@ -62,7 +62,7 @@ class LocalEngine:
         assert self._row_count is not None
         if self._set_aside is None:
             self._samples = self._sampler.of_source(self._row_count)
-        samples = [sample.select(self._plan.ranked_roles) for sample in self._samples if sample.height]
+        samples = [sample[self._plan.ranked_roles] for sample in self._samples if sample.height]
         if not samples:
             return self._row_count, pl.DataFrame(schema=self._plan.ranked_roles)
         return self._row_count, pl.concat(samples)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Estimate, Finding, Verdict
@@ -33,9 +34,11 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     if BinOrder.kind not in run.record.outcome.findings:
         return None
     score = run.record.series[series].full_name
-    is_of_score = is_of_series(*score)
-    status = run.summary.filter(is_of_score, scope="overall")["status"][0]
-    bins = run.gains.filter(is_of_score, scope="overall").sort("bin")
+    is_wanted = is_of_series(*score) & (pl.col("scope") == "overall")
+    status = run.summary.filter(is_wanted)["status"].item()
+    bins = run.gains.filter(is_wanted)
+    if not bins["bin"].is_sorted():
+        bins = bins.sort("bin")
     has_intervals = run.has_column("rate_low")  # format 1 has none
     if status != "ok" or bins["rate"].count() < 2 or not has_intervals:
         return BinOrder(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate())

@@ -9,6 +9,7 @@ Both give back a `pl.col`. `prerequisites` follows such columns from some formul
 computes only what its measures mention, and computes it once.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
@@ -24,6 +25,8 @@ Reader = Callable[[Any], Array]  # from a `Binned` model or, for the frame of pa
 
 NULL = pl.lit(None, pl.Float64)
 ROUNDING = 1e-12  # a difference of sums that is this small a share of them is taken for 0
+
+_NO_OPTIMISATIONS = pl.QueryOptFlags.none()
 
 _readers: dict[str, Reader] = {}
 _steps: dict[str, pl.Expr] = {}
@@ -61,10 +64,10 @@ class Prerequisites(NamedTuple):
 
     def frame(self, models: Sequence[object], groups: int, edges: int) -> pl.DataFrame:
         """A frame of these columns, with a row per model, group and edge, in that order."""
-        frame = pl.DataFrame([_read(name, read, models, groups, edges) for name, read in self.readers.items()])
+        frame = pl.DataFrame([_read(name, read, models, groups, edges) for name, read in self.readers.items()]).lazy()
         for stage in self.stages:
-            frame = frame.with_columns(stage)
-        return frame
+            frame = frame.with_columns_seq(stage)
+        return as_written(frame)
 
 
 def prerequisites(columns: Iterable[str]) -> Prerequisites:
@@ -101,17 +104,35 @@ def as_columns(formulas: Mapping[str, pl.Expr]) -> list[pl.Expr]:
     return [formula.alias(name) for name, formula in formulas.items()]
 
 
+def as_written(query: pl.LazyFrame) -> pl.DataFrame:
+    """Run a query over a frame of sums. It is so small that optimising the query would take longer than running it."""
+    return query.collect(engine="in-memory", optimizations=_NO_OPTIMISATIONS)
+
+
+def evaluated(frame: pl.DataFrame, columns: Sequence[pl.Expr]) -> pl.DataFrame:
+    """The given columns of a frame, with null for whatever is undefined. An overflow can give NaN even so."""
+    result = as_written(frame.lazy().select_seq(columns))
+    may_have_nan = any(column.dtype.is_float() and math.isnan(column.sum()) for column in result)
+    return result.fill_nan(None) if may_have_nan else result
+
+
 def _read(name: str, read: Reader, models: Sequence[object], groups: int, edges: int) -> pl.Series:
-    of_models = [read(model) for model in models]
-    column = np.zeros((len(models), groups, edges), dtype=of_models[0].dtype)
-    for of_model, values in zip(column, of_models, strict=True):
-        width = values.shape[1]
-        if width == 1:
-            of_model[:] = values
-        else:  # the last edge is the headline cut, which ends no bin, so a value per bin leaves 0 there
-            of_model[:, :width] = values
-    has_nan = column.dtype.kind == "f" and bool(np.isnan(column).any())
-    return pl.Series(name, column.ravel(), nan_to_null=has_nan)
+    of_models = [_per_edge(read(model), groups, edges) for model in models]
+    column = of_models[0] if len(models) == 1 else np.stack(of_models)
+    return pl.Series(name, column.ravel(), nan_to_null=column.dtype.kind == "f")
+
+
+def _per_edge(values: Array, groups: int, edges: int) -> Array:
+    """Spread a reading over the shape (groups, edges)."""
+    if values.shape == (groups, edges):
+        return values
+    spread = np.zeros((groups, edges), dtype=values.dtype)
+    _, width = values.shape
+    if width == 1:
+        spread[:] = values
+    else:  # the last edge is the headline cut, which ends no bin, so a value per bin leaves 0 there
+        spread[:, :width] = values
+    return spread
 
 
 def ratio(numerator: pl.Expr | float, denominator: pl.Expr) -> pl.Expr:

@@ -50,7 +50,7 @@ class _Influence(NamedTuple):
     """Of a row in one place, before the division by the total outcome."""
 
     per_outcome: pl.Expr
-    per_exposure: dict[int, pl.Expr]  # by the row's side
+    per_exposure: dict[int | None, pl.Expr]  # by the row's side, or under None if it is the same for both
 
 
 def gain_interval(gain: pl.Expr, options: Options) -> Interval:
@@ -85,25 +85,30 @@ def lift_difference_variance(gain: pl.Expr, options: Options) -> pl.Expr:
 def _influence(place: int, gain: pl.Expr, rate: pl.Expr, options: Options) -> _Influence:
     selected = _SELECTED_IN[place]
     per_exposure = {}
-    for side in SIDES:
-        per_exposure[side] = step("influence per exposure", rate * (_depth_among(side, options) - selected))
+    for side, depth in _depth_by_side(options).items():
+        per_exposure[side] = step("influence per exposure", rate * (depth - selected))
     return _Influence(step("influence per outcome", selected - gain), per_exposure)
 
 
-def _depth_among(side: int, options: Options) -> pl.Expr:
-    depth = ratio(cumulative(SIZE), total(SIZE))
-    if options.base_rate:  # it fixes the pooled mix of classes, so only the spread within each class counts
+def _depth_by_side(options: Options) -> dict[int | None, pl.Expr]:
+    depth = step("selected share of the size", ratio(cumulative(SIZE), total(SIZE)))
+    if not options.base_rate:
+        return {None: depth}
+    # --base-rate fixes the pooled mix of classes, so there only the spread within each class counts.
+    by_side: dict[int | None, pl.Expr] = {}
+    for side in SIDES:
         within_class = ratio(cumulative(SIZE, among=side), total(SIZE, among=side))
-        depth = pl.when(GROUP == POOLED).then(within_class).otherwise(depth)
-    return step("selected share of the size", depth)
+        by_side[side] = pl.when(GROUP == POOLED).then(within_class).otherwise(depth)
+    return by_side
 
 
 def _sum_of_squares(influence: _Influence, sum_of: _SumOf) -> pl.Expr:
     """Over the rows that `sum_of` covers. It expands (outcome * per_outcome + exposure * per_exposure) squared."""
     direct = sum_of(OUTCOME_SQUARES) * influence.per_outcome**2
     # Only the positives have an outcome.
-    crossed = 2 * sum_of(OUTCOME_BY_SIZE) * influence.per_outcome * influence.per_exposure[POSITIVES]
-    indirect = added(sum_of(SIZE_SQUARES, among=side) * influence.per_exposure[side] ** 2 for side in SIDES)
+    of_positives = influence.per_exposure[POSITIVES if POSITIVES in influence.per_exposure else None]
+    crossed = 2 * sum_of(OUTCOME_BY_SIZE) * influence.per_outcome * of_positives
+    indirect = added(sum_of(SIZE_SQUARES, among=side) * factor**2 for side, factor in influence.per_exposure.items())
     return direct + crossed + indirect
 
 
@@ -152,7 +157,9 @@ def _on_lift_difference(against: _Influence, model: _Influence) -> _Influence:
     def difference(under_against: pl.Expr, under_model: pl.Expr) -> pl.Expr:
         return of_model(ratio(under_model, DEPTH)) - of_against(ratio(under_against, DEPTH))
 
-    per_exposure = {side: difference(against.per_exposure[side], model.per_exposure[side]) for side in SIDES}
+    per_exposure = {
+        side: difference(against.per_exposure[side], model.per_exposure[side]) for side in model.per_exposure
+    }
     return _Influence(difference(against.per_outcome, model.per_outcome), per_exposure)
 
 

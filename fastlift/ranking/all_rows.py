@@ -69,7 +69,8 @@ class _FrameCollector:
         self.frames: list[pl.DataFrame] = []
 
     def add(self, rows: pl.DataFrame) -> None:
-        self.frames.append(rows.drop(pl.selectors.ends_with(CODE_SUFFIX)))  # the codes hold only within one batch
+        # The codes hold only within one batch.
+        self.frames.append(rows[[name for name in rows.columns if not name.endswith(CODE_SUFFIX)]])
 
     def merge(self, other: Self) -> None:
         self.frames += other.frames

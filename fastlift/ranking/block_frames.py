@@ -48,6 +48,6 @@ def _read_sums(blocks: pl.DataFrame, layout: Layout, products: Sequence[Product]
     names: list[str] = []
     for product in products:
         names += [sum_column(product, side) for side in SIDES]
-    by_column = np.ascontiguousarray(blocks.select(names).to_numpy().T)
+    by_column = np.ascontiguousarray(blocks[names].to_numpy().T)
     by_product = by_column.reshape(len(products), len(SIDES), -1)
     return Sums(layout, dict(zip(products, by_product, strict=True)))

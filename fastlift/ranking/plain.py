@@ -1,4 +1,4 @@
-"""Ranking, the obvious way: group equal scores, sort them best first, rank them, and take cumulative sums.
+"""Ranking, the obvious way: sort the rows best first, add up equal scores, rank them, and take cumulative sums.
 
 A *group* is a segment, or all the rows pooled. A *block* is the rows of a group that have the same score.
 The result is exact everywhere, so of the marks only the statistics are read.
@@ -20,12 +20,12 @@ from fastlift.rows.plan import RowPlan
 
 
 def sort_into_blocks(rows: pl.LazyFrame) -> pl.LazyFrame:
-    """Add up each block's positives, negatives and other `SUMS`, and sort each group's blocks best first."""
+    """Sort each group's rows best first, and add up each block's positives, negatives and other `SUMS`."""
     return (
-        rows.group_by("group", "score")
-        .agg(SUMS.sum())
-        .sort("group", "score", descending=[False, True])
-    )  # fmt: skip
+        rows.sort("group", "score", descending=[False, True])
+        .group_by(block=pl.struct("group", "score").rle_id(), maintain_order=True)
+        .agg(pl.first("group", "score"), SUMS.sum())
+    )
 
 
 def rank_and_accumulate(blocks: pl.LazyFrame) -> pl.LazyFrame:

@@ -189,5 +189,4 @@ def _has_no_negatives(tokens: Array) -> bool:
 
 def _first_occurrences(tokens: Array) -> Array:
     """Return the rows where a token occurs for the first time, in ascending order."""
-    _, first_rows = np.unique(tokens, return_index=True)
-    return np.sort(first_rows)
+    return pl.Series(tokens).arg_unique().to_numpy().astype(np.intp)

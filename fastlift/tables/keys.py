@@ -91,7 +91,7 @@ def _group_keys(groups: Groups, key_names: Sequence[str]) -> pl.DataFrame:
     scopes[POOLED] = "overall"
     keys = [pl.Series("scope", scopes)]
     for name, of_segments in zip(key_names, groups.segments, strict=True):
-        keys.append(of_segments.clear(1).append(of_segments).alias(name))
+        keys.append(pl.Series(name, [None], of_segments.dtype).append(of_segments))
     return pl.DataFrame(keys)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from fastlift.measures import measures_for
 from fastlift.measures.binned import Binned
 from fastlift.measures.comparison import Comparison
-from fastlift.measures.formulas import Formulas, as_columns, columns_in, prerequisites
+from fastlift.measures.formulas import Formulas, as_columns, columns_in, evaluated, prerequisites
 from fastlift.measures.measure import Measure
 from fastlift.measures.sums import GROUP, IS_HEADLINE, MODEL
 from fastlift.options import Options
@@ -55,22 +55,21 @@ class Worksheet:
             diagnostics |= measure.diagnostics()
 
         self._gains = as_columns(gains)
-        self._summary = as_columns(summary)
-        self._diagnostics = as_columns(diagnostics)
+        self._summary_names = list(summary)
+        self._diagnostics = as_columns(summary | diagnostics)
         self._to_compare = sorted(comparison.columns.from_sums) if comparison else []
-        self._read_by_gains = sorted(set(columns_in([IS_HEADLINE, *self._gains])))
-        read_at_headline = columns_in([*self._summary, *self._diagnostics])
-        self._prerequisites = prerequisites([*self._read_by_gains, *read_at_headline, *self._to_compare])
+        self._read_at_bin_ends = sorted(set(columns_in([IS_HEADLINE, *self._gains])))
+        self._read_at_headline = sorted({*columns_in([IS_HEADLINE, *self._diagnostics]), *self._to_compare})
+        self._prerequisites = prerequisites([*self._read_at_bin_ends, *self._read_at_headline])
 
     def evaluate(self, models: Sequence[Binned]) -> Results:
         """Evaluate the formulas for some models, which must hold the same chunk of groups."""
         sums = self._prerequisites.frame(models, groups=len(models[0].group_numbers), edges=models[0].edge_count)
-        at_headline = sums.filter(IS_HEADLINE)
-        at_bin_ends = sums[self._read_by_gains].filter(~IS_HEADLINE)
-        # An overflow can still give NaN, and the tables show whatever is undefined as null.
-        gains = at_bin_ends.select(self._gains).fill_nan(None)
-        summary = at_headline.select(self._summary).fill_nan(None)
-        diagnostics = summary.hstack(at_headline.select(self._diagnostics))
+        at_headline = sums[self._read_at_headline].filter(IS_HEADLINE)
+        at_bin_ends = sums[self._read_at_bin_ends].filter(~IS_HEADLINE)
+        gains = evaluated(at_bin_ends, self._gains)
+        diagnostics = evaluated(at_headline, self._diagnostics)
+        summary = diagnostics[self._summary_names]
         return Results(gains, summary, diagnostics, at_headline[self._to_compare])
 
 
