@@ -1,7 +1,9 @@
 """Observations on a run as a whole: the rows left out, how values were taken, and the segments that need care."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array
@@ -32,6 +34,7 @@ _LEAST_NAMED_ROWS = 10
 _MOST_NAMED = 20
 _MOST_NAMED_SEGMENTS = 5
 _MANY_LEFT_OUT = 0.2  # of the rows read
+_SCORE_PROBLEMS: tuple[ScoreProblem, ...] = ("constant_score", "inverted", "large_tie")
 _LACKING_STATUSES = ("no_positives", "no_negatives", "no_treated", "no_control", "few_positives")
 
 
@@ -96,27 +99,28 @@ def of_segments(evaluation: Evaluation) -> Iterator[Observation]:
     plan = groups.plan
     if not plan.has_outcomes or not plan.keys:
         return
-    flagged = evaluation.diagnostics.filter((pl.col("status") != "ok") | pl.col("has_large_tie"))
-    if flagged.is_empty():
-        return
+    flagged = evaluation.diagnostics["model", "group", "status", "has_large_tie"].filter(
+        (pl.col("status") != "ok") | pl.col("has_large_tie")
+    )
+    groups_by_status: dict[str, set[int]] = defaultdict(set)
+    groups_by_problem: dict[tuple[int, str], set[int]] = defaultdict(set)  # by the model too
+    for model_index, group, status, has_large_tie in flagged.iter_rows():
+        groups_by_status[status].add(group)
+        groups_by_problem[model_index, status].add(group)
+        if has_large_tie:
+            groups_by_problem[model_index, "large_tie"].add(group)
 
     for status in _LACKING_STATUSES:
-        lacking = flagged.filter(status=status)["group"].unique().sort()
+        lacking = groups_by_status[status]
         # One rare class would have every segment named, though the other classes can be judged there.
         is_rare_class = POOLED in lacking and not plan.outcome.has_one_base_rate
-        if (lacking != POOLED).any() and not is_rare_class:
-            yield SegmentsLacking(status, _some_groups(groups, lacking))
-
-    problems: dict[ScoreProblem, pl.Expr] = {
-        "constant_score": pl.col("status") == "constant_score",
-        "inverted": pl.col("status") == "inverted",
-        "large_tie": pl.col("has_large_tie"),
-    }
-    for index, score in enumerate(plan.scores):
-        for problem, holds in problems.items():
-            affected = flagged.filter(holds, model=index)["group"]
-            if len(affected) and POOLED not in affected:
-                yield ScoreInSegments(problem, score.full_name, _some_groups(groups, affected))
+        if lacking - {POOLED} and not is_rare_class:
+            yield SegmentsLacking(status, _segments_among(groups, lacking))
+    for model_index, score in enumerate(plan.scores):
+        for problem in _SCORE_PROBLEMS:
+            affected = groups_by_problem[model_index, problem]
+            if affected and POOLED not in affected:
+                yield ScoreInSegments(problem, score.full_name, _segments_among(groups, affected))
 
 
 def some_segments(groups: Groups, segments: Array) -> SomeSegments:
@@ -126,6 +130,6 @@ def some_segments(groups: Groups, segments: Array) -> SomeSegments:
     return SomeSegments(tuple(segment_name(keys, periods) for keys in first), len(segments))
 
 
-def _some_groups(groups: Groups, numbers: pl.Series) -> SomeSegments:
-    """The segments among some groups, which count from 1."""
-    return some_segments(groups, numbers.filter(numbers != POOLED).to_numpy() - 1)
+def _segments_among(groups: Groups, numbers: set[int]) -> SomeSegments:
+    """The segments among some groups, in which they count from 1."""
+    return some_segments(groups, np.array(sorted(numbers - {POOLED})) - 1)
