@@ -1,27 +1,29 @@
 """A new measure declares the column that it reads, and the scan does the rest."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 import pytest
+from pytest import approx
 
 import fastlift
 from fastlift import FastliftError, measures
 from fastlift.api import running
 from fastlift.factors import Factor
-from fastlift.measures.formulas import ratio
-from fastlift.measures.measure import Measure
-from fastlift.measures.sums import in_bin
 from fastlift.options import Options
-from fastlift.ranking.sums import ROWS
 from tests.properties.cases import tiny_limits
 
 
-class MeanAge(Measure):
-    sums = ((*ROWS, "age"),)
+def measure_of_the_manual():
+    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text()
+    first_block = page.split("```py\n")[1].split("```")[0]
+    names = {}
+    exec(first_block, names)
+    return names["MeanAge"]
 
-    def gains(self):
-        return {"mean_age": ratio(in_bin((*ROWS, "age")), in_bin(ROWS))}
+
+MeanAge = measure_of_the_manual()
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ def run_with(request, monkeypatch, set_limits):
 
 
 def test_a_declared_column_is_summed_over_both_classes(run_with):
-    assert run_with([20, 30, 50, 70], Factor("age")).gains["mean_age"].to_list() == [25, 60]
+    result = run_with([20, 30, 50, 70], *MeanAge.inputs)
+    assert result.gains["mean_age"].to_list() == [25, 60]
+    assert result.summary["mean_age_at"].to_list() == [approx(20)]
 
 
 def test_an_undeclared_factor_raises_instead_of_counting_as_1(run_with):
