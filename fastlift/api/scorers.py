@@ -12,7 +12,7 @@ from fastlift.rows.labels import USUAL_POSITIVES, are_usual, canonical
 from fastlift.text import listed, quoted
 
 _MOST_SPELLINGS = 4  # of the two classes together, as in "Yes", "yes", "No" and "no"
-_MOST_LABELS_SHOWN = 6
+_MOST_LABELS_SHOWN = 5
 
 
 def gain_score(y_true: Any, y_score: Any, *, at: str | float = "10%", sample_weight: Any = None) -> float:
@@ -108,8 +108,9 @@ def _which_are_positive(labels: Array) -> Array:
     distinct, distinct_index = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)
     names = [canonical(label) for label in distinct[:_MOST_SPELLINGS].tolist()]
     has_two_negative_classes = "0" in names and "-1" in names
-    if not are_usual(set(names)) or has_two_negative_classes or len(distinct) > _MOST_SPELLINGS:
-        shown = listed([quoted(label) for label in distinct[:_MOST_LABELS_SHOWN]])
+    is_unclear = not are_usual(set(names)) or has_two_negative_classes or len(distinct) > _MOST_SPELLINGS
+    if names and is_unclear:  # having no label at all gets an error of its own
+        shown = listed([quoted(label) for label in distinct[:_MOST_LABELS_SHOWN]], _MOST_LABELS_SHOWN, len(distinct))
         raise FastliftError(f"y_true holds {shown}. Pass which rows are the event, as in y == value")
     return np.isin(names, list(USUAL_POSITIVES)).take(distinct_index)
 

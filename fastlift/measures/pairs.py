@@ -17,7 +17,11 @@ from fastlift.measures.formulas import added, columns_in, prerequisites, reading
 from fastlift.measures.sums import EDGE, GROUP, MODEL
 from fastlift.ranking.sums import Product, Sums
 
-ABOVE_TIE, IN_TIE, BELOW_TIE = PLACES = (0, 1, 2)  # where a row lies, seen from one cut
+# Where a row lies, seen from one cut.
+ABOVE_TIE = 0
+IN_TIE = 1
+BELOW_TIE = 2
+PLACES = (ABOVE_TIE, IN_TIE, BELOW_TIE)
 
 _OF_MODEL = "model's "
 _OF_AGAINST = "against's "

@@ -12,7 +12,7 @@ from fastlift.text import quoted
 
 _SEPARATOR = "\x1f"  # between the ids of a key that has several
 # From here up, a float of each type no longer holds every whole number.
-_EXACT_FLOAT_LIMITS: dict[pl.DataType, int] = {pl.Float32(): 2**24, pl.Float64(): 2**53}
+_EXACT_FLOAT_LIMITS: dict[pl.DataType, int] = {pl.Float16(): 2**11, pl.Float32(): 2**24, pl.Float64(): 2**53}
 
 _HASH_BITS = 64
 _LARGEST_HASH = np.uint64(2**_HASH_BITS - 1)

@@ -18,51 +18,43 @@ class _Rule(NamedTuple):
 
 
 def check_range(plan: RowPlan, role: str, lowest: float, highest: float) -> None:
-    """Refuse one of the plan's numbers, given its extremes in a batch, if they break a rule.
+    """Refuse one of the plan's numbers, given its extremes in a batch, if either breaks a rule.
 
-    A batch without any value has inf as its `lowest` and -inf as its `highest`, which break none.
+    A batch without any value has inf as its `lowest` and -inf as its `highest`.
     """
-    if role in plan.factors:
-        rule = _broken_factor_rule(plan, role, lowest, highest)
-    else:
-        rule = _broken_score_rule(plan, role, lowest, highest)
-    if rule is None:
+    if lowest > highest:
         return
-    is_zero_divisor = lowest == 0 and plan.options.double_lift
-    blames_lowest = lowest < 0 or highest <= 1 or is_zero_divisor
-    example = exact(lowest if blames_lowest else highest)
-    raise FastliftError(f"{quoted(plan.numbers[role].name)} holds {example}, but {rule.requirement}. {rule.remedy}")
+    rule_broken_by = _broken_factor_rule if role in plan.factors else _broken_score_rule
+    for extreme in (lowest, highest):
+        if rule := rule_broken_by(plan, role, extreme):
+            name = quoted(plan.numbers[role].name)
+            raise FastliftError(f"{name} holds {exact(extreme)}, but {rule.requirement}. {rule.remedy}")
 
 
-def _broken_factor_rule(plan: RowPlan, role: str, lowest: float, highest: float) -> _Rule | None:
+def _broken_factor_rule(plan: RowPlan, role: str, factor: float) -> _Rule | None:
     flag = plan.numbers[role].flag
     if plan.factors[role].allows_negative:
-        if _reaches_infinity(lowest, highest):
+        if math.isinf(factor):
             return _Rule(f"{flag} needs finite values")
-    elif lowest < 0 or _reaches_infinity(lowest, highest):
+    elif factor < 0 or math.isinf(factor):
         return _Rule(f"{flag} needs finite values of 0 or more")
     return None
 
 
-def _broken_score_rule(plan: RowPlan, role: str, lowest: float, highest: float) -> _Rule | None:
+def _broken_score_rule(plan: RowPlan, role: str, score: float) -> _Rule | None:
     options = plan.options
-    has_infinity = _reaches_infinity(lowest, highest)
     is_probability = options.calibration and plan.outcome.response.is_yes_or_no
     is_divisor = options.double_lift and role == plan.score_names[0]
     is_prediction = options.calibration or options.double_lift
 
-    if plan.numbers[role].dtype.is_integer() and max(-lowest, highest) >= _EXACT_INTEGER_LIMIT:
+    if plan.numbers[role].dtype.is_integer() and abs(score) >= _EXACT_INTEGER_LIMIT:
         return _Rule(
             "integers beyond 2^53 cannot all be told apart as scores", "Subtract a constant, or rank them first"
         )
-    if is_probability and (lowest < 0 or highest > 1):
+    if is_probability and (score < 0 or score > 1):
         return _Rule("--calibration needs probabilities, from 0 to 1", "Give --score the predicted probability")
-    if is_divisor and (has_infinity or lowest <= 0):
+    if is_divisor and (math.isinf(score) or score <= 0):
         return _Rule("--double-lift divides by it, so it must be finite and above 0")
-    if is_prediction and has_infinity:
+    if is_prediction and math.isinf(score):
         return _Rule("a prediction must be finite")
     return None
-
-
-def _reaches_infinity(lowest: float, highest: float) -> bool:
-    return lowest == -math.inf or highest == math.inf

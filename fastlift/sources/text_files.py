@@ -34,7 +34,7 @@ def open_text(file: File, encoding: str | None) -> Iterator[IO[bytes]]:
 def _codec_name(encoding: str | None, first_bytes: bytes) -> str:
     try:
         codec = codecs.lookup(encoding or json.detect_encoding(first_bytes)).name
-        b"".decode(codec)  # meant to refuse a codec that is not for text, such as base64
+        "a".encode(codec)  # this refuses a codec that is not for text, such as base64
     except LookupError:
         raise FastliftError(f"--encoding {quoted(encoding)} is unknown. Try cp1252 or latin-1") from None
     return codec

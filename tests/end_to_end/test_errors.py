@@ -76,3 +76,35 @@ def test_an_identifier_is_refused_before_the_scan_ends(set_limits):
     set_limits(MAX_SEGMENTS=2000, BATCH_ROWS=1000)
     with pytest.raises(FastliftError, match=r'"id" looks like an identifier: .* first [3-9],000 rows'):
         fastlift.run(scored_rows(100_000), by="id")
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"score": [2, 1], "target": [-5, float("inf")]}, "holds inf, but --target needs finite values"),
+        ({"score": [-1, 2**60], "label": [0, 1]}, r"holds 1\S{10,}, but integers beyond"),
+    ],
+)
+def test_the_value_that_is_blamed_is_the_one_that_breaks_the_rule(columns, message):
+    with pytest.raises(FastliftError, match=message):
+        fastlift.run(**columns)
+
+
+@pytest.mark.parametrize("encoding", ["base64", "rot13"])
+def test_a_codec_that_is_not_for_text_is_refused(encoding, tmp_path):
+    (tmp_path / "scores.csv").write_text("score,label\n2,1\n1,0\n")
+    with pytest.raises(FastliftError, match="is unknown"):
+        fastlift.run(tmp_path / "scores.csv", encoding=encoding)
+
+
+def test_half_precision_ids_that_may_have_lost_digits_are_refused():
+    ids = pl.Series([1, 4096], dtype=pl.Float16)
+    outcomes = pl.DataFrame({"id": [1, 4096], "label": [1, 0]})
+    with pytest.raises(FastliftError, match="holds ids as floats too large"):
+        fastlift.run(pl.DataFrame({"id": ids, "score": [2, 1]}), outcomes=outcomes, id="id")
+
+
+@pytest.mark.parametrize(("labels", "message"), [([], "one value per row"), (range(50), "and 45 more")])
+def test_a_scorer_says_what_its_labels_hold(labels, message):
+    with pytest.raises(FastliftError, match=message):
+        fastlift.lift_score(list(labels), list(labels))
