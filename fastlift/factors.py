@@ -10,7 +10,8 @@ class Factor(NamedTuple):
         name: The option that names the column. It also stands for the column in a sum's product.
         allows_negative: Whether a value may be negative. If not, one is an error, as an infinite value always is.
         when_null: Whether a row without a value is left out, or counts as 0. Either gets a note.
-        only_of_events: Only the positives' values are read, so the other rows may lack one.
+        only_of_events: Only the positives' values are read, so the other rows may lack one. Its sums can then be
+            used only `among=POSITIVES`.
         zero_is_no_row: A row with 0 is passed over, as if the source did not hold it.
     """
 

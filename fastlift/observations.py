@@ -73,6 +73,7 @@ class LeftOut(NamedTuple):
 class TakenAsZero(NamedTuple):
     """Some rows lack a value in a column where 0 can stand in for it."""
 
+    role: str  # the option that names the column
     column: str
     rows: int
     only_of_events: bool  # the column is read for the positives alone, so `rows` counts only those

@@ -164,8 +164,10 @@ def _evaluate_available(rows: Input, baseline: Baseline, limits: CheckLimits, ke
     obstacle = _why_drift_needs_labels(baseline)
 
     def without_labels() -> Evaluated:
-        options = replace(rows.options, amount=None, cost=None, value=None, auc=False, base_rate=None)
-        plan = RowPlan(rows.source, options, inputs_for(options), has_outcomes=False)
+        # The measures' own columns, such as the amount, often arrive with the labels. Drift needs none of them.
+        no_inputs: dict[str, Any] = dict.fromkeys(factor.name for factor in inputs_for(rows.options))
+        options = replace(rows.options, **no_inputs, cost=None, value=None, auc=False, base_rate=None)
+        plan = RowPlan(rows.source, options, has_outcomes=False)
         return evaluate_rows(rows, plan, baseline, keywords)
 
     if limits.drift_only:

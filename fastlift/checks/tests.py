@@ -150,7 +150,7 @@ def volume_tests(runs: Runs, limits: CheckLimits) -> Iterator[Test]:
             is_past=pl.lit(runs.today.record.scored_rows < limits.min_rows),
             baseline=pl.lit(runs.baseline.record.scored_rows),
             current=pl.lit(runs.today.record.scored_rows),
-            limit=pl.lit(limits.min_rows),
+            limit=pl.lit(float(limits.min_rows)),
         )
 
 

@@ -18,7 +18,7 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from fastlift.measures.distributions import Z
-from fastlift.measures.formulas import added, ratio, reading, step
+from fastlift.measures.formulas import ROUNDING, added, ratio, reading, step
 from fastlift.measures.pairs import ABOVE_TIE, BELOW_TIE, IN_TIE, PLACES, of_against, of_model, overlap
 from fastlift.measures.products import OUTCOME_BY_SIZE, OUTCOME_SQUARES, SIZE_SQUARES
 from fastlift.measures.statistics import EFFECTIVE_POSITIVES, Interval, normal_interval
@@ -30,6 +30,8 @@ from fastlift.ranking.tally import POOLED
 
 _SUMS_IN = {ABOVE_TIE: EDGE.above_tie, IN_TIE: EDGE.in_tie, BELOW_TIE: EDGE.below_tie}
 _SELECTED_IN = {ABOVE_TIE: pl.lit(1.0), IN_TIE: EDGE.tie_share, BELOW_TIE: pl.lit(0.0)}
+
+_LEAST_VARIANCE = 1e-14  # where outcomes of both signs cancel, rounding alone can leave this much
 
 _IS_FIXED = reading("is a fixed cut-off", lambda model: model.edges.is_fixed)
 _LOCAL_RATE = reading("rate around the edge", lambda model: model.edges.local_rate)
@@ -94,7 +96,8 @@ def _depth_by_side(options: Options) -> dict[int | None, pl.Expr]:
     depth = step("selected share of the size", ratio(cumulative(SIZE), total(SIZE)))
     if not options.base_rate:
         return {None: depth}
-    # --base-rate fixes the pooled mix of classes, so there only the spread within each class counts.
+    # --base-rate fixes the pooled mix of classes, so a further row can only replace one of its own class. What it
+    # adds to the selection is then measured against the share of that class which is selected, not of all rows.
     by_side: dict[int | None, pl.Expr] = {}
     for side in SIDES:
         within_class = ratio(cumulative(SIZE, among=side), total(SIZE, among=side))
@@ -122,7 +125,7 @@ def _interval(gain: pl.Expr, variance: pl.Expr, options: Options) -> Interval:
     if outcome_of(options).response.is_yes_or_no:
         return as_share
     # With negative outcomes a gain is no share: it can lie below 0 or above 1.
-    is_uncertain = (DEPTH < 1) & (variance > 1e-14)
+    is_uncertain = (DEPTH < 1) & (variance > _LEAST_VARIANCE)
     unbounded = normal_interval(gain, pl.when(is_uncertain).then(variance).otherwise(0.0))
     return Interval(
         low=pl.when(HAS_NEGATIVE_OUTCOMES).then(unbounded.low).otherwise(as_share.low),
@@ -135,15 +138,17 @@ def _share_interval(gain: pl.Expr, variance: pl.Expr) -> Interval:
     positives = EFFECTIVE_POSITIVES
     spread = step("binomial spread", gain * (1 - gain))
 
-    # With hardly any positives on one side of the cut, the estimated variance is too small to trust.
+    # With hardly any positives on one side of the cut, the estimated variance is too small to trust. "Hardly any" is
+    # fewer than the Z squared, or about four, trials that this interval itself adds.
     # Then there are no more trials than positives, and the gain is smoothed by two more on either side.
     is_lopsided = spread * positives < Z**2
     smoothed = step("smoothed gain", (gain * positives + 2) / (positives + 4))
-    cautious = pl.max_horizontal(ratio(1.0, positives), variance / (smoothed * (1 - smoothed)))
+    cautious = (variance / (smoothed * (1 - smoothed))).clip(lower_bound=ratio(1.0, positives))
     one_over_trials = pl.when(is_lopsided).then(cautious).otherwise(variance / spread)
 
-    # Selecting everybody, or a share of one great tie, captures the same share in any sample.
-    is_certain = (DEPTH >= 1) | ((variance < 1e-24) & (spread > 1e-12))
+    # Selecting everybody, or a share of one great tie, captures the same share in any sample. A tie shows as a
+    # standard error that is only rounding, though the gain is neither 0 nor 1.
+    is_certain = (DEPTH >= 1) | ((variance < ROUNDING**2) & (spread > ROUNDING))
     shrinkage = step("z squared over trials", pl.when(is_certain).then(0.0).otherwise(Z**2 * one_over_trials))
 
     centre = step("centre of the interval", (gain + shrinkage / 2) / (1 + shrinkage))

@@ -14,8 +14,19 @@ from fastlift.ranking.marks import Objective, Statistic
 from fastlift.ranking.sums import Derived, Product
 from fastlift.rows.plan import ModelKind
 
-# How a report prints a column. `report/numbers.py` has an example of each.
-Format = Literal["whole", "count", "share", "rate", "lift", "fine", "money", "score", "p", "text"]
+# How a report prints a column.
+Format = Literal[
+    "whole",  # an integer
+    "count",  # of rows, which weights and ties can make fractional
+    "share",  # a percentage
+    "rate",  # of the outcome: a percentage for a label, and a number for a target
+    "lift",  # two decimals
+    "fine",  # three decimals, as for AUC
+    "money",  # an amount, without decimals once it is large
+    "score",  # as many digits as tell the column's values apart
+    "p",  # a p-value
+    "text",
+]
 Figures = Mapping[str, Any]  # one group's values, by the names of their formulas
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from fastlift import arrays
 from fastlift.arrays import Array
 from fastlift.measures.areas import Area
-from fastlift.measures.formulas import added, ratio, step
+from fastlift.measures.formulas import added, ratio, remainder, step
 from fastlift.measures.measure import with_interval
 from fastlift.measures.statistics import LinearFormula
 from fastlift.measures.sums import total
@@ -58,4 +58,7 @@ class Qini(Area):
         return {"outcome": -ratio(mean_rank, arm_rows), "one": within_arm - ratio(self.area(), total(ROWS))}
 
     def _covariance(self, arm: int) -> pl.Expr:
-        return self.rank_sum("outcome_by_rank", arm) - mean_outcome(total, arm) * self.rank_sum("rank", arm)
+        """It is exactly 0 if the score or the outcome is constant, so that rounding cannot pass for an effect."""
+        if_unrelated = mean_outcome(total, arm) * self.rank_sum("rank", arm)
+        covariance = remainder(self.rank_sum("outcome_by_rank", arm), if_unrelated)
+        return step("covariance", pl.when(if_unrelated.is_not_null()).then(covariance))

@@ -9,7 +9,8 @@ It has a row per model, group and *edge*. A group's edges are the ends of its bi
     3    true         0.1    0                1                    3
 
 So gain is `cumulative(OUTCOME) / total(OUTCOME)`. What is summed is a product of each row's factors, such as `ROWS`,
-`SIZE` or `OUTCOME` from `ranking/sums.py`. `among=POSITIVES` keeps to one side of the rows.
+`SIZE` or `OUTCOME` from `ranking/sums.py`. `among=POSITIVES` or `among=NEGATIVES` keeps to one side of the rows. In a
+campaign the sides are the arms instead, `TREATED` and `CONTROL`, so a measure of the positives must not apply there.
 """
 
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from fastlift.measures.formulas import ratio, reading, step
 from fastlift.options import Options
 from fastlift.ranking.curve import Cuts
 from fastlift.ranking.marks import Objective
-from fastlift.ranking.sums import OUTCOME, SIZE, Product, Sums
+from fastlift.ranking.sums import OUTCOME, POSITIVES, SIZE, Product, Sums
 
 Locate = Callable[[Binned], Cuts]
 
@@ -50,6 +51,9 @@ class SumOver:
         return self._columns[key]
 
     def _read(self, product: Product, among: int | None, share_power: int, model: Binned) -> Array:
+        for factor in model.groups.plan.factors.values():
+            if factor.only_of_events and factor.name in product and among != POSITIVES:
+                raise ValueError(f"The factor {factor.name!r} is only_of_events, so sum it among=POSITIVES")
         sums = model.remembered(self._sums_of, share_power)
         if among is None:
             return sums.total(product)

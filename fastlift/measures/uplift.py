@@ -80,7 +80,7 @@ class Uplift(Measure):
         variance = overall_share * (1 - overall_share) * in_bin(SQUARES, share_power=2)
         treated_share = ratio(in_bin(ROWS, among=TREATED), in_bin(ROWS))
         return {
-            "imbalance": sum_over_bins("imbalance", ratio(surplus**2, variance)),
+            "imbalance": sum_over_bins("imbalance", ratio(surplus**2, variance).fill_nan(None)),
             "bins_with_rows": sum_over_bins("bins with rows", in_bin(ROWS) > 0),
             "least_treated_share": min_over_bins("least treated share", treated_share),
             "most_treated_share": max_over_bins("most treated share", treated_share),

@@ -33,6 +33,7 @@ def rank_and_accumulate(blocks: pl.LazyFrame) -> pl.LazyFrame:
     return (
         blocks.with_columns(rank=pl.col("score").cum_count().over("group"))
         .with_columns(SUMS.cum_sum().over("group"))
+        # Those include the block's own, so each block takes the sums of the one before it. Rank 1 has none.
         .with_columns(pl.when(pl.col("rank") > 1).then(SUMS.shift()).otherwise(0.0))
     )
 

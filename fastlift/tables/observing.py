@@ -64,7 +64,7 @@ def of_rows(groups: Groups) -> Iterator[Observation]:
         yield Unmatched(counts.unmatched, counts.read, are_kept=plan.options.unmatched == "negative")
     for factor in filled:
         if counts.gaps[factor.name]:
-            yield TakenAsZero(plan.name_of(factor.name), counts.gaps[factor.name], factor.only_of_events)
+            yield TakenAsZero(factor.name, plan.name_of(factor.name), counts.gaps[factor.name], factor.only_of_events)
     if counts.negative_target and plan.outcome.captured:
         yield NegativeTarget(plan.name_of(plan.outcome.response.role), counts.negative_target)
     if groups.negative_weight != 1:

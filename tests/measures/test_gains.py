@@ -145,3 +145,10 @@ def test_under_a_set_base_rate_only_the_spread_within_each_class_counts():
 
 def test_a_gain_may_pass_1_only_where_the_target_is_negative():
     assert fastlift.run(score=[2, 1], target=[3, -1], bins=2).gains["cum_gain"].to_list() == [1.5, 1]
+
+
+@pytest.mark.parametrize("outcome", ["label", "target"])
+def test_a_segment_without_exposure_has_no_interval(outcome):
+    columns = {"score": [4, 3, 2, 1], outcome: [1, 0, 1, 0], "exposure": [1, 1, 0, 0], "by": list("aabb")}
+    gains = fastlift.run(**columns, bins=1).gains
+    assert gains.select("cum_gain_low", "cum_gain_high").row(-1) == (None, None)

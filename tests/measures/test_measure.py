@@ -11,7 +11,10 @@ import fastlift
 from fastlift import FastliftError, measures
 from fastlift.api import running
 from fastlift.factors import Factor
+from fastlift.measures.sums import in_bin
 from fastlift.options import Options
+from fastlift.ranking.sums import POSITIVES, ROWS
+from fastlift.tables.worksheet import worksheet_for
 from tests.properties.cases import tiny_limits
 
 
@@ -43,6 +46,7 @@ def run_with(request, monkeypatch, set_limits):
     monkeypatch.setattr(running, "Options", OptionsWithAge)
 
     def run(ages, *inputs):
+        worksheet_for.cache_clear()  # the tests change the measure, which a program never does
         monkeypatch.setattr(MeanAge, "inputs", inputs)
         rows = {"score": [4, 3, 2, 1], "label": [1, 0, 1, 0], "years_old": pl.Series(ages, dtype=pl.Float64)}
         return fastlift.run(rows, bins=2)
@@ -61,6 +65,11 @@ def test_an_undeclared_factor_raises_instead_of_counting_as_1(run_with):
         run_with([20, 30, 50, 70])
 
 
+def test_a_factor_of_the_positives_cannot_be_summed_over_all_rows(run_with):
+    with pytest.raises(ValueError, match="sum it among=POSITIVES"):
+        run_with([20, 30, 50, 70], Factor("age", only_of_events=True))
+
+
 def test_a_negative_value_is_refused_unless_it_is_allowed(run_with):
     with pytest.raises(FastliftError, match='"years_old" holds -20, but --age needs finite values of 0 or more'):
         run_with([-20, 30, 50, 70], Factor("age"))
@@ -76,7 +85,10 @@ def test_a_negative_value_is_refused_unless_it_is_allowed(run_with):
         (Factor("age", when_null="zero", only_of_events=True), 4, '"years_old" is missing for 1 positive, taken as 0.'),
     ],
 )
-def test_each_rule_for_nulls(run_with, factor, rows, note):
+def test_each_rule_for_nulls(run_with, factor, rows, note, monkeypatch):
+    among = POSITIVES if factor.only_of_events else None
+    monkeypatch.setattr(MeanAge, "gains", lambda _: {"mean_age": in_bin((*ROWS, "age"), among)})
+    monkeypatch.setattr(MeanAge, "summary", lambda _: {})
     result = run_with([None, None, 50, 70], factor)
     assert (result.summary["rows"][0], result.notes[0]) == (rows, note)
     assert result.gains["mean_age"].null_count() == 0

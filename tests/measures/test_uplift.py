@@ -85,3 +85,19 @@ def test_the_treated_share_is_tested_at_one_in_a_thousand(gap, is_noted):
 @pytest.mark.parametrize(("gap", "is_noted"), [(11_000, True), (9_000, False)])
 def test_the_treated_share_must_vary_by_a_point(gap, is_noted):
     assert ("not look randomized" in campaign_with([500_000, 500_000 + gap], 10**6)) == is_noted
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # of NumPy, about that overflow
+def test_weights_whose_squares_overflow_still_give_the_uplift():
+    arms = {"label": [1, 0, 1, 0, 1, 0], "treatment": [1, 1, 1, 0, 0, 0]}
+    result = fastlift.run(score=[6, 5, 4, 3, 2, 1], **arms, weight=[1e200] * 6, bins=2)
+    assert result.summary["uplift"][0] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("constant", ["score", "target"])
+def test_the_qini_area_of_a_constant_is_exactly_zero(constant):
+    generator = np.random.default_rng(0)
+    columns = {name: generator.random(500) for name in ("score", "target", "weight")}
+    columns[constant] = np.full(500, 0.7)
+    result = fastlift.run(**columns, treatment=generator.integers(0, 2, 500), auc=True)
+    assert result.summary["qini"][0] == 0

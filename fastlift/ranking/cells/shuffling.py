@@ -96,7 +96,7 @@ class _SecondScan:
                 self.part_count += len(addresses.parts)
 
         self._pairing = Pairing(pairs, self._addresses, groups.negative_weight)
-        self.rounds = self._pairing.rounds
+        self.rounds = self._pairing.rounds  # 1, unless `reduce` sends rows on to another model's parts
 
     def route(self, batches: Iterator[pl.DataFrame]) -> Sending[_LinesMet]:
         """Send the batches' rows that lie in open cells to their parts, a full buffer at a time."""
@@ -128,6 +128,7 @@ class _SecondScan:
             pieces.append(reduction.piece)
             lines += reduction.lines_per_cell()
             if model_index in self._pairing.models:
+                # This yields messages for the next model's parts, which the engine reduces in its next round.
                 pieces += yield from self._pairing.compare_and_pass_on(model_index, reduction, segment_reuse)
             elif segment_reuse:
                 pieces += segment_reuse.pieces(reduction)

@@ -70,7 +70,7 @@ def _taken_as_zero(filled: observations.TakenAsZero, vocabulary: Vocabulary) -> 
     if filled.only_of_events:
         count = say_counted("$count positive", "$count positives", filled.rows)
     values = {"name": quoted(filled.column), "count": count}
-    return Note("no_amount", template("$name is missing for $count, taken as 0."), values)
+    return Note(f"no_{filled.role}", template("$name is missing for $count, taken as 0."), values)
 
 
 @note_on.register
