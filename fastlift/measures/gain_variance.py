@@ -18,7 +18,7 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from fastlift.measures.distributions import Z
-from fastlift.measures.formulas import ROUNDING, added, ratio, reading, step
+from fastlift.measures.formulas import ROUNDING, added, ratio, reading, step, unless_rounding
 from fastlift.measures.pairs import ABOVE_TIE, BELOW_TIE, IN_TIE, PLACES, of_against, of_model, overlap
 from fastlift.measures.products import OUTCOME_BY_SIZE, OUTCOME_SQUARES, SIZE_SQUARES
 from fastlift.measures.statistics import EFFECTIVE_POSITIVES, Interval, normal_interval
@@ -81,7 +81,9 @@ def lift_difference_variance(gain: pl.Expr, options: Options) -> pl.Expr:
         for model_place in PLACES:
             influence = _on_lift_difference(influences[against_place], influences[model_place])
             squares.append(_sum_of_squares(influence, partial(_sum_in_places, against_place, model_place)))
-    return ratio(added(squares), of_model(total(OUTCOME)) ** 2)
+    # If both models select the same rows, the sums that are left over hold only rounding errors.
+    largest_term = of_model(ratio(total(OUTCOME_SQUARES), DEPTH**2))
+    return ratio(unless_rounding(added(squares), largest_term), of_model(total(OUTCOME)) ** 2)
 
 
 def _influence(place: int, gain: pl.Expr, rate: pl.Expr, options: Options) -> _Influence:

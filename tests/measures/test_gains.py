@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -152,3 +153,11 @@ def test_a_segment_without_exposure_has_no_interval(outcome):
     columns = {"score": [4, 3, 2, 1], outcome: [1, 0, 1, 0], "exposure": [1, 1, 0, 0], "by": list("aabb")}
     gains = fastlift.run(**columns, bins=1).gains
     assert gains.select("cum_gain_low", "cum_gain_high").row(-1) == (None, None)
+
+
+def test_two_models_in_the_same_order_differ_by_exactly_nothing():
+    generator = np.random.default_rng(0)
+    score, weight = generator.random((2, 3000))
+    columns = {"label": generator.random(3000) < score, "weight": weight, "by": generator.integers(0, 30, 3000)}
+    comparisons = fastlift.run(score={"a": score, "b": 2 * score}, **columns).comparisons
+    assert (comparisons["lift_diff_high"] == comparisons["lift_diff_low"]).all()
