@@ -21,7 +21,8 @@ class Amount(Measure):
         Column("cum_amount_gain", "Share of amount so far", "share"),
         Column("amount_gain_at", "Share of amount", "share"),
     )
-    # Leaving out a positive that lacks its amount would move the depths.
+    # Leaving out a positive that lacks its amount would move the depths. For a column that is summed over all
+    # rows, drop `only_of_events`.
     inputs = (Factor("amount", allows_negative=True, when_null="zero", only_of_events=True),)
     sums = (AMOUNT,)
 

@@ -21,7 +21,7 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.measures.binned import Binned
-from fastlift.measures.formulas import ratio, reading, step
+from fastlift.measures.formulas import ROUNDING, ratio, reading, step
 from fastlift.options import Options
 from fastlift.ranking.curve import Cuts
 from fastlift.ranking.marks import Objective
@@ -127,11 +127,24 @@ def optimum_of(name: str, objective_for: Callable[[Options], Objective]) -> Cut:
     return Cut(name, locate)
 
 
+def _totals(model: Binned, share_power: int) -> Sums:
+    """Values of both signs can cancel but for rounding. Such a total is 0, or shares of it would be absurd."""
+    totals = model.curve.totals
+    if not any(factor.allows_negative for factor in model.groups.plan.factors.values()):
+        return totals
+    at_edges = model.curve.above(model.edges.cuts, model.products)
+    arrays = {}
+    for product, sums in totals.arrays.items():  # of shape (sides, groups, 1)
+        largest = np.abs(at_edges.arrays[product]).max(axis=-1, keepdims=True)
+        arrays[product] = np.where(np.abs(sums) < ROUNDING * largest, 0.0, sums)
+    return Sums(totals.layout, arrays)
+
+
 EDGE = Cut("the edge", lambda model: model.edges.cuts)
 
 cumulative = EDGE.cumulative  # from the top of the ranking down to the edge
 in_bin = between("in the bin", lambda model: model.bin_starts, lambda model: model.bin_ends)
-total = SumOver("in the group", lambda model, share_power: model.curve.totals)
+total = SumOver("in the group", _totals)
 
 # The keys of a row.
 MODEL = reading("model", lambda model: np.full((1, 1), model.index, dtype=np.uint32))

@@ -44,6 +44,7 @@ def rank_plainly(
     """Do the work of `rank` with all the rows in memory. Each block is an interval of its model's tally."""
     rows = AllRows(engine, plan, layouts, bins)
     tallies = [as_tally(sort_into_blocks(model.frame()), model.layout) for model in rows.models]
+    # This totals each group, and weights the negatives if --base-rate asks for that.
     groups, tallies = rows.counter.settle_groups(rows.segment_order, tallies)
 
     # Statistics such as AUC need the ranks and the cumulative sums. A run that asks for none is spared them.

@@ -74,7 +74,10 @@ def _rank(
     binnings: list[Binning] = []
 
     def marks_for(groups: Groups) -> list[Marks]:
-        """Where a bin ends depends on its group's size, so `rank` asks for this between its two scans."""
+        """Where a bin ends depends on its group's size, so `rank` calls this once, when it has counted the rows.
+
+        The binnings are kept, because the formulas must cut the tallies at the same places.
+        """
         binnings.extend(_binnings(groups, bands_for(groups)))
         sizes = groups.totals[0].size
         return [

@@ -161,3 +161,12 @@ def test_two_models_in_the_same_order_differ_by_exactly_nothing():
     columns = {"label": generator.random(3000) < score, "weight": weight, "by": generator.integers(0, 30, 3000)}
     comparisons = fastlift.run(score={"a": score, "b": 2 * score}, **columns).comparisons
     assert (comparisons["lift_diff_high"] == comparisons["lift_diff_low"]).all()
+
+
+def test_values_that_cancel_but_for_rounding_have_no_gain():
+    score = [4, 3, 2, 1]
+    values = [0.1, 0.2, -0.3, 0]
+    of_target = fastlift.run(score=score, target=values, bins=4)
+    of_amount = fastlift.run(score=score, label=[1, 1, 1, 0], amount=values, bins=4)
+    assert of_target.gains["cum_gain"].null_count() == of_amount.gains["cum_amount_gain"].null_count() == 4
+    assert "e+" not in repr(of_target)
