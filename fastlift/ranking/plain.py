@@ -25,6 +25,7 @@ def sort_into_blocks(rows: pl.LazyFrame) -> pl.LazyFrame:
         rows.sort("group", "score", descending=[False, True])
         .group_by(block=pl.struct("group", "score").rle_id(), maintain_order=True)
         .agg(pl.first("group", "score"), SUMS.sum())
+        .drop("block")
     )
 
 
