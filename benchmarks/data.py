@@ -35,6 +35,7 @@ class Shape:
     nulls: float = 0  # the share of the scores, and of the labels
     extras: bool = False  # two more scores, a weight, an amount, a target, a treatment and four classes
     ids: bool = False
+    rows_per_id: int = 1
     compression: str = "snappy"
     group_rows: int = 1_000_000
     padding: int = 0  # unused columns
@@ -111,7 +112,8 @@ def _chunks(shape):
             columns["kind"] = np.where(columns["label"], 0, others)
             columns |= {f"kind_{n}": own for n, own in enumerate([columns["score"], *_logistic(tastes - 1)])}
         if shape.ids:
-            columns["id"] = np.arange(start, start + size) * 7919 % 2_147_483_647  # distinct, in no useful order
+            customers = np.arange(start, start + size) % (shape.rows // shape.rows_per_id)
+            columns["id"] = customers * 7919 % 2_147_483_647  # in no useful order
         columns |= {f"feature{number}": random.random(size, dtype=np.float32) for number in range(shape.padding)}
         rows = pl.DataFrame(columns)
         for name in ("score", "label") if shape.nulls else ():

@@ -13,6 +13,7 @@ class Factor(NamedTuple):
         only_of_events: Only the positives' values are read, so the other rows may lack one. Its sums can then be
             used only `among=POSITIVES`.
         zero_is_no_row: A row with 0 is passed over, as if the source did not hold it.
+        is_chance: Every value must lie above 0 and below 1.
     """
 
     name: str
@@ -20,6 +21,7 @@ class Factor(NamedTuple):
     when_null: Literal["leave_out", "zero"] = "leave_out"
     only_of_events: bool = False
     zero_is_no_row: bool = False
+    is_chance: bool = False
 
 
 # These say how much a row counts. Any run may have them, and one that it lacks is 1 in every row.

@@ -33,6 +33,13 @@ COUNTER_CELLS = 500_000  # segments x cells, in one table; more would not fit th
 COUNTER_SUMS = 8_000_000  # segments x cells x sums, over all counting threads
 SORT_ROWS = 2_000_000  # the rows that are sorted at once, over all threads
 
+# Budgets for clusters and the forecast
+EXACT_ID_ROWS = 10_000_000  # up to this many rows, all are read to see whether an id repeats
+SAMPLED_IDS = 500_000  # past that, about this many of its values are followed through a scan
+FOLD_SUMS = 12_000_000  # groups x zones x folds x sums, in one thread; segments that need more are not judged
+CLUSTERED_BINS = 1000  # with more bins, only the summary's intervals allow for clusters
+FORECAST_SEGMENTS = 2000  # with more, only the pooled rows get a forecast
+
 # Budgets for the output
 TABLE_ROWS = 32_768  # the rows of the gains table that are worked out at once
 SELECT_BYTES = 96 * _MEBIBYTE  # the size of the whole rows that select sorts at once

@@ -115,12 +115,40 @@ class AbsentClasses(NamedTuple):
 
 
 class SeveralOthers(NamedTuple):
-    """More than one value of a column was taken for the negatives, or for the control."""
+    """More than one value of a column was taken for the negatives."""
 
-    role: str  # "label" or "treatment"
     column: str
     values: tuple[str, ...]
     rare_values: int  # how many more values there are, too rare to be named
+
+
+class OtherArms(NamedTuple):
+    """Some rows of a campaign are neither treated nor the control, so no figure counts them."""
+
+    column: str
+    rows: int
+    values: tuple[str, ...]
+    rare_values: int  # how many more values there are, too rare to be named
+
+
+class Clustered(NamedTuple):
+    """Rows that share a value of this column were not taken for independent."""
+
+    column: str
+
+
+class TooManyForClusters(NamedTuple):
+    """There are too many segments, or bins, to sum the clusters in each. So those have no intervals."""
+
+    column: str
+    what: Literal["segments", "bins"]
+
+
+class ArmsDifferBySegment(NamedTuple):
+    """The share of treated rows differs between the segments, beyond noise."""
+
+    lowest_share: float
+    highest_share: float
 
 
 # Of a score, on the pooled rows.
@@ -164,6 +192,12 @@ class LikeConfidence(NamedTuple):
 
 class LikeTotal(NamedTuple):
     """A score seems to predict each row's total, where a rate per unit of exposure is needed."""
+
+    score: ScoreName
+
+
+class NoPrediction(NamedTuple):
+    """A score is no probability or predicted rate, so `--calibration` leaves it out."""
 
     score: ScoreName
 
@@ -318,6 +352,11 @@ Observation = (
     | OutsideClasses
     | AbsentClasses
     | SeveralOthers
+    | OtherArms
+    | Clustered
+    | TooManyForClusters
+    | ArmsDifferBySegment
+    | NoPrediction
     | FewPositives
     | FewHeavyRows
     | ConstantScore

@@ -54,6 +54,12 @@ _MAKERS = {
     "campaign": lambda: fastlift.run(
         _rows().with_columns(mailed=pl.col("id") % 2), treatment="mailed", by="region", auc=True, cost=1, value=90
     ),
+    "customers": lambda: fastlift.run(
+        _rows().with_columns(pl.col("id") % 900), score=["score", "rival"], by="day:month", at="40rows", cost=1, value=3
+    ),
+    "not randomized": lambda: fastlift.run(
+        _rows().with_columns(mailed=pl.col("id") % 10 < SCORE * 20), treatment="mailed", by="region", cost=1, value=90
+    ),
     "two rows": lambda: fastlift.run(
         {"score": [float("inf"), 0], "label": [1, 0], "g": [None, "a"]}, by="g", ties="keep"
     ),

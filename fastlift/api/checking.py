@@ -28,6 +28,7 @@ from fastlift.options import CheckLimits, Location, Names, Options, flag_of
 from fastlift.outcomes import Outcome, outcome_of
 from fastlift.report.notes import as_notes
 from fastlift.rows.census import NoOutcomesError
+from fastlift.rows.clusters import is_named_like_id
 from fastlift.rows.columns import SourceColumns
 from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
@@ -55,6 +56,7 @@ def check(
     by: Any = None,
     positive: Any = None,
     target: Any = None,
+    cluster: Any = None,
     weight: Any = None,
     count: Any = None,
     exposure: Any = None,
@@ -89,7 +91,7 @@ def check(
         min_lift: The least lift.
         min_rows: The least number of scored rows.
         drift_only: Labels are not expected yet, so judge the scores alone. Only then can a check without them pass.
-        score, label, by, positive, target, weight, count, exposure, amount: Today's columns, as for `run`.
+        score, label, by, positive, target, cluster, weight, count, exposure, amount: Today's columns, as for `run`.
         where, outcomes, id, unmatched, repeated_ids, time_zone, spark: Which rows, as for `run`.
         separator, decimal, encoding, header, short_rows, sheet: How to read text, as for `run`.
         names, as_of: As for `run`.
@@ -116,6 +118,8 @@ def check(
     _require_same_response(outcome_of(options), earlier.run.record.outcome)
 
     with open_input(keywords["source"], options, outcomes, spark, may_rename=label is None) as rows:
+        if cluster is None:
+            rows = _without_lost_cluster(rows)
         today, every_row, observations = _evaluate_available(rows, earlier, limits, keywords)
     if earlier.options.where and not where:
         observations.append(BaselineFiltered(earlier.options.where))
@@ -159,6 +163,14 @@ def _reused_options(baseline: Baseline, *, joins_outcomes: bool) -> dict[str, An
     return {name: value for name, value in saved.items() if flags[name].is_reused and name not in unwanted}
 
 
+def _without_lost_cluster(rows: Input) -> Input:
+    """The baseline's cluster may have been a guess, which must not get today's rows refused if they lack it."""
+    name = rows.options.cluster
+    if name and is_named_like_id(name) and not SourceColumns(rows.source).find(name, "--cluster"):
+        return replace(rows, options=replace(rows.options, cluster=None))
+    return rows
+
+
 def _evaluate_available(rows: Input, baseline: Baseline, limits: CheckLimits, keywords: dict[str, Any]) -> _Available:
     """Evaluate the labelled rows. If some rows lack a label, scan them all again for their scores alone."""
     obstacle = _why_drift_needs_labels(baseline)
@@ -166,7 +178,9 @@ def _evaluate_available(rows: Input, baseline: Baseline, limits: CheckLimits, ke
     def without_labels() -> Evaluated:
         # The measures' own columns, such as the amount, often arrive with the labels. Drift needs none of them.
         no_inputs: dict[str, Any] = dict.fromkeys(factor.name for factor in inputs_for(rows.options))
-        options = replace(rows.options, **no_inputs, cost=None, value=None, auc=False, base_rate=None)
+        options = replace(
+            rows.options, **no_inputs, cost=None, value=None, auc=False, calibration=False, base_rate=None
+        )
         plan = RowPlan(rows.source, options, has_outcomes=False)
         return evaluate_rows(rows, plan, baseline, keywords)
 

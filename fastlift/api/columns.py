@@ -7,6 +7,7 @@ import numpy as np
 
 from fastlift.errors import FastliftError
 from fastlift.options import Options
+from fastlift.options.analysis import NO_CLUSTER
 from fastlift.outcomes import OUTCOME_ROLES
 from fastlift.text import free_name
 
@@ -24,6 +25,8 @@ def with_source(keywords: dict[str, Any]) -> dict[str, Any]:
     `source={"score": p, "label": y}, score=["score"], label="label"`.
     """
     given = {keyword: keywords[keyword] for keyword in _COLUMN_KEYWORDS if keywords.get(keyword) is not None}
+    if isinstance(given.get("cluster"), str) and given["cluster"] == NO_CLUSTER:  # it names no column
+        del given["cluster"]
     if keywords["source"] is not None:
         _require_names(given)
         return keywords

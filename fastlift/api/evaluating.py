@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastlift.engines.clustering import scans_for
 from fastlift.engines.inputs import Input
 from fastlift.errors import FastliftError
 from fastlift.findings.bin_order import bin_order
+from fastlift.findings.evidence import Evidence
 from fastlift.measures.binning import Bands
 from fastlift.measures.products import OUTCOME_SQUARES
-from fastlift.observations import LikeConfidence, PerfectSeparation
+from fastlift.observations import LikeConfidence, NoPrediction, PerfectSeparation
 from fastlift.options import Options, flag_of
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import LINES, NEGATIVES, POSITIVES
@@ -41,20 +43,26 @@ class Evaluated(NamedTuple):
 
 def evaluate_rows(rows: Input, plan: RowPlan, baseline: Baseline | None, keywords: dict[str, Any]) -> Evaluated:
     """Scan the rows, and return the tables with their record and notes. `keywords` are those of the user's call."""
-    engine = rows.engine(plan, [])
+    scans = scans_for(rows, plan)
     observations = list(rows.source.observations)
     if rows.matching and plan.is_joined:
-        observations += rows.matching.check(engine)
+        observations += rows.matching.check(scans.engine)
 
     bins = baseline.run.bins if baseline else plan.options.bin_count
-    evaluation = evaluate(engine, plan, bins, partial(_bands_for, baseline))
+    evaluation = evaluate(
+        scans,
+        bins,
+        bands_for=partial(_bands_for, baseline),
+        leader_in=lambda so_far: Evidence(_run_of(rows, so_far, keywords)).models[0],
+    )
     _refuse_contradicted_guess(rows, evaluation)
+    if not (baseline and baseline.is_for_check):  # a check judges that itself
+        _require_a_prediction(evaluation)
     groups = evaluation.groups
-    tables = evaluation.tables
-    record = _record(rows, evaluation, keywords)
-    run = Run(record, tables.gains, tables.summary, tables.comparisons, tables.double_lift)
+    run = _run_of(rows, evaluation, keywords)
 
     observations += of_rows(groups)
+    observations += evaluation.of_design
     if baseline:
         observations += baseline.observations(groups)
     for series_index, of_score in enumerate(evaluation.observations):
@@ -63,7 +71,7 @@ def evaluate_rows(rows: Input, plan: RowPlan, baseline: Baseline | None, keyword
         if order and order.out_of_order:
             observations.append(order.out_of_order)
     observations += of_segments(evaluation)
-    record = replace(record, notes=as_notes(observations, plan.outcome))
+    record = replace(run.record, notes=as_notes(observations, plan.outcome))
     return Evaluated(replace(run, record=record), groups)
 
 
@@ -144,6 +152,26 @@ def _refuse_contradicted_guess(rows: Input, evaluation: Evaluation) -> None:
         )
 
 
+def _require_a_prediction(evaluation: Evaluation) -> None:
+    """`--calibration` leaves out a score that is no probability, as long as another remains."""
+    left_out = [
+        each.score for of_score in evaluation.observations for each in of_score if isinstance(each, NoPrediction)
+    ]
+    if len(left_out) == len(evaluation.observations):
+        names = listed([quoted(name) for name in dict.fromkeys(score.model for score in left_out)])
+        raise FastliftError(
+            f"--calibration needs probabilities, from 0 to 1, and none of {names} is one. "
+            "Give --score the predicted probability"
+        )
+
+
+def _run_of(rows: Input, evaluation: Evaluation, keywords: dict[str, Any]) -> Run:
+    tables = evaluation.tables
+    return Run(
+        _record(rows, evaluation, keywords), tables.gains, tables.summary, tables.comparisons, tables.double_lift
+    )
+
+
 def _record(rows: Input, evaluation: Evaluation, keywords: dict[str, Any]) -> Record:
     plan = evaluation.groups.plan
     census = evaluation.groups.census
@@ -152,10 +180,7 @@ def _record(rows: Input, evaluation: Evaluation, keywords: dict[str, Any]) -> Re
     outcome_sources: tuple[str, ...] = ()
     if keywords.get("outcomes") is not None:
         outcome_sources = tuple(map(redact, locations_of(keywords["outcomes"]))) or ("a frame",)
-    arguments = options.changed()
-    if options.cutoffs and keywords.get("at") is not None:  # even at its default, it then picks the headline
-        arguments["at"] = options.at
-    arguments |= outcomes_argument(outcome_sources)
+    arguments = options.changed() | outcomes_argument(outcome_sources)
 
     key_names = evaluation.tables.key_names
     return Record(

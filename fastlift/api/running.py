@@ -24,6 +24,9 @@ def run(
     classes: Any = None,
     treatment: Any = None,
     treated: Any = None,
+    control: Any = None,
+    propensity: Any = None,
+    cluster: Any = None,
     weight: Any = None,
     count: Any = None,
     exposure: Any = None,
@@ -72,6 +75,10 @@ def run(
             pattern such as "prob_{class}".
         treatment: The column with the arm of a randomized campaign. Uplift then replaces gain and lift.
         treated: The value or values of `treatment` that were treated. Not needed for 0/1.
+        control: The value or values of `treatment` that were left alone. Needed if more than one is not `treated`.
+        propensity: A column with each row's chance of treatment, if that was not the same for all.
+        cluster: The column that says which rows are of one customer, so that intervals and tests can allow for that.
+            Default: one with a name like "customer_id" whose values repeat. "none" takes all rows for independent.
         weight: A column of sampling weights.
         count: For aggregated rows, the column with how many each stands for.
         exposure: A column, such as policy years, that depth and rates are per unit of.

@@ -47,7 +47,10 @@ class Trend(History):
 
     @property
     def findings(self) -> pl.DataFrame:
-        """A row per model: whether its headline figure moved, beyond noise. The columns are `Result.findings`'."""
+        """A row per model, on whether its headline figure moved, and one per day that looks wrongly delivered.
+
+        The columns are those of `Result.findings`.
+        """
         return findings_of_trend(Timeline(self))
 
     def chart(self) -> "VConcatChart":

@@ -60,7 +60,7 @@ def _is_unexcused(limits: CheckLimits) -> pl.Expr:
     # While labels arrive, KS and Gini stand in for the tests that cannot be trusted yet, unless the user set a limit.
     replaceable = ["lift"]
     if limits.max_rate_change is None:
-        replaceable.append("base_rate")
+        replaceable += ["base_rate", "calibration"]
     has_stand_in = (_TEST.is_in(["lift", "ks", "gini"]) & (_OUTCOME == "passed")).any()
     can_wait = (_OUTCOME == "labels_pending") & _TEST.is_in(replaceable) & has_stand_in
     return ~(is_judged | expects_no_labels | can_wait)

@@ -59,6 +59,10 @@ def figures_of(run: Run) -> pl.DataFrame:
         gini_error_below=gini_error("low"),
         gini_error_above=gini_error("high"),
         psi=column("psi"),
+        calibration=column("actual_to_expected"),
+        calibration_error_below=error("actual_to_expected", "low"),
+        calibration_error_above=error("actual_to_expected", "high"),
+        lacks_intervals=column("cluster_df").is_null() & (pl.col("rows") > 0) & run.record.options.is_clustered,
         is_broken=pl.col("has_one_score") | (pl.col("status") == "inverted"),
     )
 
@@ -89,9 +93,9 @@ def _effective_negatives(run: Run, effective_rows: pl.Expr, effective_positives:
     positives = pl.col("positives")
     negatives = (rows - positives).fill_null(0)
     options = run.record.options
-    if not options.is_weighted:
+    if not options.is_weighted and not options.is_clustered:
         return negatives
-    if options.exposure:  # the effective counts are then of exposure, so only the negatives' share of them is known
+    if options.exposure or options.is_clustered:  # then only the negatives' share of the effective rows is known
         return (effective_rows * ratio(negatives, rows)).fill_null(0)
     # An effective count is (sum of weights)^2 / (sum of squared weights), which gives those squares back.
     all_squares = ratio(rows**2, effective_rows)

@@ -25,6 +25,7 @@ class History:
 
     table: pl.DataFrame  # the summaries, led by `as_of`
     baselines: pl.DataFrame  # from the checks: `as_of`, the keys, `test`, `baseline`, `limit` and `outcome`
+    days: pl.DataFrame  # a row per run: `as_of`, `scored_rows`, and the `labelled_share` of those
     record: Record  # the latest run's
     key_names: list[str]  # what both tables call the `--by` columns
 
@@ -40,7 +41,14 @@ def history_of(runs: Mapping[str, Run]) -> History:
     key_names = [free_name(column.name, _TAKEN_NAMES) for column in record.segment_columns]
     summaries = [_dated_summary(day, runs[location], key_names) for day, location in location_on.items()]
     checks = [_dated_checks(day, runs[location], key_names) for day, location in location_on.items()]
+    records = [runs[location].record for location in location_on.values()]
+    days = {
+        "as_of": list(location_on),
+        "scored_rows": [each.scored_rows for each in records],
+        "labelled_share": [each.labelled_share for each in records],
+    }
     return History(
+        days=pl.DataFrame(days),
         table=pl.concat(summaries, how="diagonal_relaxed"),
         baselines=pl.concat(checks, how="diagonal_relaxed"),
         record=record,

@@ -6,7 +6,7 @@ import polars as pl
 
 from fastlift.checks import tests
 from fastlift.checks.arrival import with_arrival
-from fastlift.checks.lineup import IS_POOLED, Runs, line_up, scored, scored_bins, then
+from fastlift.checks.lineup import IS_POOLED, Runs, line_up, now, scored, scored_bins, then
 from fastlift.checks.significance import drift_p_values
 from fastlift.checks.tests import Test
 from fastlift.measures.distributions import FALSE_ALARM_RATE
@@ -56,6 +56,8 @@ def decide(results: pl.DataFrame) -> pl.DataFrame:
 def _tests(runs: Runs, groups: Groups, limits: CheckLimits, *, can_judge_drift: bool) -> Iterator[Test]:
     yield from tests.ranking_tests(runs, limits)
     yield tests.base_rate_test(runs, limits)
+    if runs.baseline.has_column("actual_to_expected"):
+        yield tests.calibration_test(runs, limits)
     yield tests.drift_test(limits, is_possible=can_judge_drift)
     yield tests.broken_ranking_test(runs)
     yield tests.lift_of_absent_segments()
@@ -79,9 +81,12 @@ def _with_drift(lineup: pl.DataFrame, runs: Runs) -> pl.DataFrame:
 
 def _results_of(test: Test, lineup: pl.DataFrame) -> pl.DataFrame:
     figures = {name: getattr(test, name).cast(pl.Float64) for name in _FIGURES}
+    # Without intervals there are no effective rows either, but the group is not small.
+    lacks_intervals = (test.skipped == "too_small") & (now("lacks_intervals") | then("lacks_intervals"))
+    skipped = pl.when(lacks_intervals).then(pl.lit("no_interval")).otherwise(test.skipped)
     # A formula may look at the pooled rows, so the others are dropped only afterwards.
     results = lineup.select(
-        *NUMBERS, **figures, test=pl.lit(test.name), skipped=test.skipped, is_past=test.is_past, applies=test.applies
+        *NUMBERS, **figures, test=pl.lit(test.name), skipped=skipped, is_past=test.is_past, applies=test.applies
     )
     return results.filter("applies").fill_nan(None)
 

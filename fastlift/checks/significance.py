@@ -16,7 +16,7 @@ def drop_z(earlier: pl.Expr, earlier_error: pl.Expr, current: pl.Expr, current_e
     return (earlier - current) / error.clip(lower_bound=_LEAST_ERROR)
 
 
-def share_rise_z(earlier: float, earlier_rows: int, current: float, current_rows: int) -> float:
+def share_rise_z(earlier: float, earlier_rows: float, current: float, current_rows: float) -> float:
     """How many standard errors a share of the rows rose by, in the two-sample test."""
     share_in_both = (earlier * earlier_rows + current * current_rows) / (earlier_rows + current_rows)
     variance = share_in_both * (1 - share_in_both) * (1 / earlier_rows + 1 / current_rows)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from fastlift.checks.arrival import IS_PENDING, has_more_labels_than_baseline, label_obstacles
@@ -10,15 +11,18 @@ from fastlift.checks.conclusion import LEAST_OF_A_CLASS
 from fastlift.checks.figures import has_ks
 from fastlift.checks.lineup import IS_ABSENT, IS_NEW, IS_POOLED, FigureOf, Runs, now, of_pooled, scored, then
 from fastlift.checks.significance import drop_z, rate_change_z, share_rise_z
-from fastlift.measures.distributions import normal_tail, one_sided_p
+from fastlift.measures.distributions import Z, normal_tail, one_sided_p
 from fastlift.measures.formulas import NULL, first_that_holds, ratio
 from fastlift.measures.statistics import ks_variance
 from fastlift.options import CheckLimits
+from fastlift.ranking.tally import POOLED
+from fastlift.tables.run import Run
 
 _LEAST_ROWS = 50  # to judge drift
 _LEAST_ROWS_PER_BIN = 5
 _LEAST_VANISHED_ROWS = 20  # that today should have had
 _MISSING_SCORES_JUMP = 0.05
+_TOO_GOOD = 2 / 3  # of what the baseline's KS fell short of 1
 _TOLERANCE = 1e-9  # a figure that is at its limit but for rounding is not past it
 
 _IS_FIRST_SERIES = pl.col("series") == 0  # a row without one score is left out of every model, so one test will do
@@ -41,13 +45,15 @@ class Test(NamedTuple):
 
 
 def ranking_tests(runs: Runs, limits: CheckLimits) -> Iterator[Test]:
-    """Whether lift, KS and Gini fell."""
+    """Whether lift, KS and Gini fell, and whether KS rose too far to be true."""
     lift = _drop_test("lift", then("lift_error_below"), now("lift_error_above"), runs, limits)
     yield lift._replace(current_low=now("lift_low"), current_high=now("lift_high"))
     if limits.min_lift is not None:
         yield _min_lift_test(runs, limits.min_lift)
     if has_ks(runs.baseline):
         yield _drop_test("ks", _ks_error(then, runs), _ks_error(now, runs), runs, limits)
+    if runs.baseline.has_column("ks"):
+        yield _too_good_test(runs)
     if runs.baseline.has_column("gini"):
         yield _drop_test("gini", then("gini_error_below"), now("gini_error_above"), runs, limits)
 
@@ -65,17 +71,13 @@ def base_rate_test(runs: Runs, limits: CheckLimits) -> Test:
         # The positives so far may already be too many for all the scored rows. No late label can undo that.
         least_rate = ratio(now("positives"), scored("rows"))
         is_settled = (obstacle == "labels_pending") & (least_rate > highest)
-        rate = pl.when(is_settled).then(least_rate).otherwise(rate)
-        obstacle = pl.when(is_settled).then(None).otherwise(obstacle)
+        # Or they may be too few, even if every row that lacks its label turns out positive.
+        most_rate = ratio(now("positives") + scored("rows") - now("rows"), scored("rows"))
+        is_settled_low = (obstacle == "labels_pending") & (most_rate < lowest)
+        rate = pl.when(is_settled).then(least_rate).when(is_settled_low).then(most_rate).otherwise(rate)
+        obstacle = pl.when(is_settled | is_settled_low).then(None).otherwise(obstacle)
 
-    # Today may have no positives at all: what counts is how many the baseline predicts.
-    predicted_positives = then("effective_positives") * ratio(now("effective_rows"), then("effective_rows"))
-    has_enough = (
-        (then("effective_positives") >= LEAST_OF_A_CLASS)
-        & (pl.max_horizontal(predicted_positives, now("effective_positives")) >= LEAST_OF_A_CLASS)
-        & (earlier > 0)
-        & now("base_rate").is_not_null()
-    )
+    has_enough = _has_enough_positives() & (earlier > 0) & now("base_rate").is_not_null()
     other_causes = {
         "labels_pending": pl.lit(has_more_labels_than_baseline(runs)),
         "too_small": ~has_enough.fill_null(False),
@@ -83,6 +85,9 @@ def base_rate_test(runs: Runs, limits: CheckLimits) -> Test:
 
     dispersion = pl.max_horizontal(_dispersion(then), _dispersion(now))
     z = rate_change_z(earlier, then("effective_rows"), rate, now("effective_rows"), dispersion)
+    # Labels that come positives first, or at random, never show too low a rate. So this cannot be left for later.
+    lacks_positives = (obstacle == "labels_pending") & has_enough & (rate < lowest) & (z > Z)
+    obstacle = pl.when(lacks_positives).then(pl.lit("positives_missing")).otherwise(obstacle)
     # --base-rate sets the pooled rate, so testing it would say nothing.
     is_pooled_rate_set = record.options.base_rate and limits.max_rate_change is None
     return Test(
@@ -94,6 +99,33 @@ def base_rate_test(runs: Runs, limits: CheckLimits) -> Test:
         current=rate,
         limit=pl.when(rate > earlier).then(highest).otherwise(lowest),
         p_value=2 * one_sided_p(z),
+    )
+
+
+def calibration_test(runs: Runs, limits: CheckLimits) -> Test:
+    """Whether observed over predicted moved by more than a factor, either way."""
+    earlier = _in_baseline("calibration")
+    current = now("calibration")
+    highest = earlier * limits.rate_factor
+    lowest = earlier / limits.rate_factor
+    rose = drop_z(current, now("calibration_error_below"), earlier, then("calibration_error_above"))
+    fell = drop_z(earlier, then("calibration_error_below"), current, now("calibration_error_above"))
+    causes = {
+        "new_segment": IS_NEW,
+        **label_obstacles(runs, needs_all_labels=True),
+        "no_prediction": of_pooled(current).is_null(),
+        "too_small": ~(_has_enough_positives() & (earlier > 0) & current.is_not_null()).fill_null(False),
+    }
+    pending = first_that_holds({"labels_pending": pl.lit(has_more_labels_than_baseline(runs))})
+    return Test(
+        "calibration",
+        applies=~IS_ABSENT & of_pooled(then("calibration")).is_not_null(),
+        skipped=pl.coalesce(first_that_holds(causes), pending),
+        is_past=(current > highest * (1 + _TOLERANCE)) | (current < lowest * (1 - _TOLERANCE)),
+        baseline=earlier,
+        current=current,
+        limit=pl.when(current > earlier).then(highest).otherwise(lowest),
+        p_value=2 * one_sided_p(pl.max_horizontal(rose, fell)),
     )
 
 
@@ -133,7 +165,7 @@ def volume_tests(runs: Runs, limits: CheckLimits) -> Iterator[Test]:
     earlier = earlier_rows["without_score"] / earlier_rows["counted"]
     current = current_rows["without_score"] / current_rows["counted"]
     limit = earlier + _MISSING_SCORES_JUMP
-    z = share_rise_z(earlier, earlier_rows["counted"], current, current_rows["counted"])
+    z = share_rise_z(earlier, _independent_rows(runs.baseline), current, _independent_rows(runs.scored))
     yield Test(
         "missing_scores",
         applies,
@@ -159,17 +191,55 @@ def vanished_test(runs: Runs) -> Test:
     is_empty = (scored("rows") == 0) & ~IS_NEW
     if not runs.has_unlabelled_rows:  # then a segment may look empty only because its labels are late
         is_empty &= ~of_pooled(IS_PENDING)
+    is_gone = IS_ABSENT | is_empty
     earlier_rows = then("effective_rows")
-    growth = of_pooled(scored("effective_rows")) / of_pooled(earlier_rows)
-    expected_rows = earlier_rows * growth
+    growth = _growth("effective_rows", is_gone)
     return Test(
         "vanished",
-        applies=_IS_FIRST_SERIES & (IS_ABSENT | is_empty) & (earlier_rows > 0),
-        skipped=first_that_holds({"too_small": expected_rows < _LEAST_VANISHED_ROWS}),
+        applies=_IS_FIRST_SERIES & is_gone & (then("rows") > 0),
+        skipped=first_that_holds({"too_small": (earlier_rows * growth).fill_null(0) < _LEAST_VANISHED_ROWS}),
         is_past=pl.lit(True),
-        baseline=expected_rows,
+        baseline=then("rows") * _growth("rows", is_gone),
         current=pl.lit(0.0),
         p_value=(1 + growth) ** -earlier_rows,  # that every one of its rows fell in the baseline by chance
+    )
+
+
+def _growth(count: str, is_gone: pl.Expr) -> pl.Expr:
+    """Today's rows over the baseline's, in the segments that both have. A lost segment must not lower its own bar."""
+
+    def in_both(figure: pl.Expr) -> pl.Expr:
+        return pl.when(~IS_POOLED & ~IS_NEW & ~is_gone).then(figure).sum().over("series")
+
+    of_all_rows = ratio(of_pooled(scored(count)), of_pooled(then(count)))
+    return pl.coalesce(ratio(in_both(scored(count)), in_both(then(count))), of_all_rows)
+
+
+def _independent_rows(run: Run) -> float:
+    """A cluster's rows tend to lack their scores together."""
+    rows = run.record.rows["counted"]
+    if not run.record.options.is_clustered:
+        return rows
+    return float(np.fmin(rows, run.array("summary", "effective_rows")[POOLED].item()))
+
+
+def _too_good_test(runs: Runs) -> Test:
+    """A model does not get much better by itself. If it seems to, the label has usually leaked into its inputs."""
+    earlier = _in_baseline("ks")
+    limit = 1 - _TOO_GOOD * (1 - earlier)
+    causes = {
+        "new_segment": IS_NEW,
+        **label_obstacles(runs, needs_all_labels=False),
+        "too_small": _is_too_small(now, "ks") | _is_too_small(then, "ks"),
+    }
+    return Test(
+        "too_good",
+        skipped=first_that_holds(causes),
+        is_past=now("ks") > limit + _TOLERANCE,
+        baseline=earlier,
+        current=now("ks"),
+        limit=limit,
+        p_value=one_sided_p(drop_z(now("ks"), _ks_error(now, runs), earlier, _ks_error(then, runs))),
     )
 
 
@@ -218,6 +288,13 @@ def _ks_error(run: FigureOf, runs: Runs) -> pl.Expr:
     negatives = run("effective_negatives")
     variances = [ks_variance(cut("ks"), cut("ks_gain"), positives, negatives) for cut in (then, now)]
     return pl.max_horizontal(variances).sqrt()
+
+
+def _has_enough_positives() -> pl.Expr:
+    """To judge a rate. Today may have none at all: what counts then is how many the baseline predicts."""
+    predicted = then("effective_positives") * ratio(now("effective_rows"), then("effective_rows"))
+    in_either = pl.max_horizontal(predicted, now("effective_positives"))
+    return (then("effective_positives") >= LEAST_OF_A_CLASS) & (in_either >= LEAST_OF_A_CLASS)
 
 
 def _dispersion(run: FigureOf) -> pl.Expr:

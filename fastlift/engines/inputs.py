@@ -10,7 +10,7 @@ import polars as pl
 
 from fastlift import limits
 from fastlift.engines.engine import Engine
-from fastlift.engines.local import LocalEngine
+from fastlift.engines.local import LocalEngine, is_set_aside
 from fastlift.engines.matches import Matching
 from fastlift.engines.spill import Spill
 from fastlift.errors import FastliftError, import_extra
@@ -34,6 +34,7 @@ class Input:
     options: Options  # joining outcomes settles the label
     engine: MakeEngine
     matching: Matching | None = None  # only if outcomes were joined
+    is_read_once: bool = False  # each engine reads the source once, and sets its rows aside for the scans
 
 
 @contextmanager
@@ -71,7 +72,7 @@ def open_input(
     with Spill() as spill, pl.Config(streaming_chunk_size=chunk_rows):
         make_engine = _choose_engine(rows, spill, spark)
         try:
-            yield Input(rows, options, make_engine, matching)
+            yield Input(rows, options, make_engine, matching, is_read_once=not spark and is_set_aside(rows))
         except FastliftError:
             rows.check_unchanged()  # if a file has changed, that is the real cause
             raise

@@ -34,6 +34,11 @@ _FEW = 0.06  # of the rows
 _SCRATCH_BYTES = 30 * 2**20
 
 
+def is_set_aside(source: Source) -> bool:
+    """Whether a `LocalEngine` reads this source before its first scan, and never again."""
+    return source.rows is None or source.rows <= limits.BATCH_ROWS
+
+
 class LocalEngine:
     """The `Engine` that runs on this machine.
 

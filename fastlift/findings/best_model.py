@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.margins import widening
 from fastlift.findings.pairs import pooled_pairs, tested_figure
-from fastlift.findings.profit import has_profit
 from fastlift.measures.comparison import MOST_MODELS
-from fastlift.measures.distributions import Z, critical_z
 from fastlift.ranking.tally import POOLED
 
-_PROFIT_DECIMALS = 6  # profits that agree this far are level
+# Where no model wins, an exception is a further chance to take a side wrongly. It then counts as this many tests.
+_TESTS_WITHOUT_WINNER = 10
 
 
 class Reversal(NamedTuple):
@@ -21,13 +22,6 @@ class Reversal(NamedTuple):
 
     winner: str
     groups: tuple[int, ...]
-
-
-class Richer(NamedTuple):
-    """A model that earns more than the leader does, each at its own best cut-off."""
-
-    model: str
-    profit: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +51,6 @@ class BestModel(Finding):
     has_every_pair: bool = True
     better_at_cut: tuple[str, ...] = ()
     reversals: tuple[Reversal, ...] = ()
-    richer: Richer | None = None
 
 
 def best_model(evidence: Evidence) -> BestModel | None:
@@ -67,7 +60,7 @@ def best_model(evidence: Evidence) -> BestModel | None:
     figure = tested_figure(evidence)
     leader, *rivals = evidence.models
     leader_pairs = [pair for pair in pooled_pairs(evidence) if pair["model"] == leader]
-    tested = [pair for pair in leader_pairs if pair[f"{figure}_diff"] is not None]
+    tested = [pair for pair in leader_pairs if None not in (pair.get(f"{figure}_diff"), pair.get(f"{figure}_diff_low"))]
     if not tested or not evidence.looks_randomized:
         return BestModel(series=evidence.series[0], verdict=Verdict.NOT_JUDGED, estimate=Estimate(), figure=figure)
 
@@ -76,9 +69,11 @@ def best_model(evidence: Evidence) -> BestModel | None:
         verdicts[pair["against"]].add(pair[f"{figure}_verdict"])
     beaten = tuple(rival for rival in rivals if verdicts[rival] == {"better"})
     closest = min(tested, key=lambda pair: pair[f"{figure}_diff"])
+    is_winner = len(beaten) == len(rivals)
+    tests_per_exception = 1 if is_winner else _TESTS_WITHOUT_WINNER
     return BestModel(
         series=evidence.series[0],
-        verdict=Verdict.HIGHER if len(beaten) == len(rivals) else Verdict.UNCLEAR,
+        verdict=Verdict.HIGHER if is_winner else Verdict.UNCLEAR,
         estimate=Estimate.of(closest, f"{figure}_diff"),
         figure=figure,
         beaten=beaten,
@@ -86,22 +81,25 @@ def best_model(evidence: Evidence) -> BestModel | None:
         untested=tuple(rival for rival in rivals if not verdicts[rival]),
         is_level=evidence.merit[leader] == evidence.merit[rivals[0]],
         has_every_pair=len(evidence.models) <= MOST_MODELS,
-        better_at_cut=_better_at_cut(evidence, figure, leader_pairs),
-        reversals=_reversals(evidence, figure),
-        richer=_richer(evidence),
+        better_at_cut=_better_at_cut(evidence, figure, leader_pairs, tests_per_exception),
+        reversals=_reversals(evidence, figure, tests_per_exception),
     )
 
 
-def _better_at_cut(evidence: Evidence, figure: str, leader_pairs: list[TableRow]) -> tuple[str, ...]:
+def _better_at_cut(evidence: Evidence, figure: str, leader_pairs: list[TableRow], tests: int) -> tuple[str, ...]:
     """Curves may cross, so the best over all depths need not be the best at the headline."""
     headline_figure = evidence.outcome.headline.name
-    if figure == headline_figure:
+    if figure != evidence.area:
         return ()
-    winners = [pair["against"] for pair in leader_pairs if pair[f"{headline_figure}_verdict"] == "worse"]
+    winners = []
+    for pair in leader_pairs:
+        is_lower = Estimate.of(pair, f"{headline_figure}_diff").compared_with(0, tests=tests) == Verdict.LOWER
+        if is_lower and pair[f"{headline_figure}_verdict"] == "worse":
+            winners.append(pair["against"])
     return tuple(dict.fromkeys(winners))  # once each, however many classes they win in
 
 
-def _reversals(evidence: Evidence, figure: str) -> tuple[Reversal, ...]:
+def _reversals(evidence: Evidence, figure: str, tests_per_pair: int) -> tuple[Reversal, ...]:
     """Find the segments that the leader loses. All of its pairs, in all segments, share one false-alarm rate."""
     if evidence.run.comparisons is None or not evidence.segment_count:
         return ()
@@ -112,21 +110,13 @@ def _reversals(evidence: Evidence, figure: str) -> tuple[Reversal, ...]:
     pairs = pairs.with_columns(model=models).filter(leader_is_model | (pl.col("against") == leader))
 
     difference = pl.col(f"{figure}_diff")
-    error = (pl.col(f"{figure}_diff_high") - difference) / Z
+    margin = pl.col(f"{figure}_diff_high") - difference
+    degrees = np.broadcast_to(evidence.degrees_per_segment(evidence.lead), evidence.segment_count)
+    factor = widening(pairs.height * tests_per_pair, degrees[pairs["group"].to_numpy() - 1])
     shortfall = pl.when(leader_is_model).then(-difference).otherwise(difference)
-    is_beyond_noise = shortfall > critical_z(2 * pairs.height) * error
+    is_beyond_noise = shortfall > pl.Series(factor, nan_to_null=True) * margin
     # The table's own verdict knows which segments are too thin to judge.
     losses = pairs.filter(is_beyond_noise, pl.col(f"{figure}_verdict") != "unclear")
     losses = losses.select("group", winner=pl.when(leader_is_model).then("against").otherwise("model"))
     groups_won = {model: sorted(set(losses.filter(winner=model)["group"])) for model in evidence.models}
     return tuple(Reversal(model, tuple(groups)) for model, groups in groups_won.items() if groups)
-
-
-def _richer(evidence: Evidence) -> Richer | None:
-    if not has_profit(evidence):
-        return None
-    profits = {series: evidence.summary(series)["best_profit"] for series in evidence.series}
-    richest = max(profits, key=lambda series: round(profits[series], _PROFIT_DECIMALS))
-    if richest == evidence.lead:
-        return None
-    return Richer(evidence.record.series[richest].name, profits[richest])

@@ -7,7 +7,8 @@ import polars as pl
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Estimate, Finding, Verdict
-from fastlift.measures.distributions import Z, critical_z
+from fastlift.findings.margins import ALL_KNOWN, widening
+from fastlift.measures.distributions import Z
 from fastlift.observations import BinOutOfOrder
 from fastlift.tables.run import Run, is_of_series
 
@@ -27,7 +28,7 @@ class BinOrder(Finding):
 
 
 def bin_order(run: Run, series: int) -> BinOrder | None:
-    """Judge the order of a series' bins. All pairs of bins share one false-alarm rate.
+    """Judge the order of a series' bins. All pairs of bins, in all series, share one false-alarm rate.
 
     Every run asks this for its notes, so it reads only the pooled rows, and does not sort the tables.
     """
@@ -35,12 +36,12 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
         return None
     score = run.record.series[series].full_name
     is_wanted = is_of_series(*score) & (pl.col("scope") == "overall")
-    status = run.summary.filter(is_wanted)["status"].item()
+    summary = run.summary.filter(is_wanted)
     bins = run.gains.filter(is_wanted)
     if not bins["bin"].is_sorted():
         bins = bins.sort("bin")
-    has_intervals = run.has_column("rate_low")  # format 1 has none
-    if status != "ok" or bins["rate"].count() < 2 or not has_intervals:
+    has_intervals = run.has_column("rate_low") and bins["rate_low"].count() == bins["rate"].count()  # format 1 has none
+    if summary["status"].item() != "ok" or bins["rate"].count() < 2 or not has_intervals:
         return BinOrder(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate())
 
     rate = bins["rate"].to_numpy()
@@ -54,7 +55,8 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     margin = np.hypot(high[earlier] - rate[earlier], rate[later] - low[later])
     z = np.nan_to_num(ratio(rise, margin / Z))
     pair_count = run.bins * (run.bins - 1) / 2
-    if z.max() <= critical_z(pair_count):
+    degrees = summary["cluster_df"].item() if run.record.options.is_clustered else ALL_KNOWN
+    if z.max() <= Z * widening(pair_count * len(run.record.series) / 2, degrees):  # only one tail counts
         return BinOrder(series=series, verdict=Verdict.UNCLEAR, estimate=Estimate())
 
     worst = np.flatnonzero(z >= z.max() * (1 - _ROUNDING))[0]  # of pairs that tie, the first

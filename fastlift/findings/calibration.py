@@ -1,11 +1,17 @@
-"""Whether more happened than the score predicted, or less."""
+"""Whether more happened than the score predicted, or less: in all the rows, and in each segment."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.findings.finding import Estimate, Finding, Verdict
-from fastlift.measures.distributions import FALSE_ALARM_RATE
+from fastlift.findings.margins import Margins, widening
+from fastlift.findings.standing_out import SegmentFindings, Standing
+from fastlift.measures.distributions import Z
 
+_ROUNDING = 1e-9
+_LEAST_EXPECTED_POSITIVES = 5
 _OPPOSITE = {Verdict.HIGHER: Verdict.LOWER, Verdict.LOWER: Verdict.HIGHER}
 
 
@@ -17,7 +23,6 @@ class Calibration(Finding):
 
     predicted_rate: float
     observed_rate: float
-    bins_differ: bool  # from their predictions, by Hosmer and Lemeshow's test
 
 
 def calibration(evidence: Evidence, series: int) -> Calibration | None:
@@ -26,18 +31,55 @@ def calibration(evidence: Evidence, series: int) -> Calibration | None:
     if summary.get("actual_to_expected") is None:
         return None
     observed_over_predicted = _observed_over_predicted(summary)
-    verdict = observed_over_predicted.compared_with(1)
+    verdict = observed_over_predicted.compared_with(
+        1, tolerance=_ROUNDING, tests=_families(evidence), degrees_of_freedom=evidence.degrees_of_freedom(series)
+    )
     if summary["expected"] < 0:  # a ratio above 1 is then a deeper loss, so less happened
         verdict = _OPPOSITE.get(verdict, verdict)
-    p_value = summary.get("hosmer_lemeshow_p")
     return Calibration(
         series=series,
         verdict=verdict,
         estimate=observed_over_predicted,
         predicted_rate=summary["expected"] / summary.get("exposure", summary["rows"]),
         observed_rate=summary["base_rate"],
-        bins_differ=p_value is not None and p_value < FALSE_ALARM_RATE,
     )
+
+
+def segment_calibration(evidence: Evidence, series: int) -> SegmentFindings | None:
+    """Judge a series' predictions in each segment. Each is set against its own predictions, not against the others."""
+    if evidence.segment_count < 2 or evidence.summary(series).get("actual_to_expected") is None:
+        return None
+    estimate, *ends = (evidence.per_segment(f"actual_to_expected{end}", series) for end in ("", "_low", "_high"))
+    low, high = np.sort(ends, axis=0)
+    expected = evidence.per_segment("expected", series)
+    is_large = ~evidence.is_thin(series)
+    if evidence.outcome.has_negatives:  # that hardly any came where many were predicted is just what is to be found
+        is_large |= expected >= _LEAST_EXPECTED_POSITIVES
+    is_judged = is_large & np.isfinite(high - low)
+
+    tests = _families(evidence) * max(is_judged.sum(), 1)
+    margins = Margins.of(estimate, low, high).widened(tests, evidence.degrees_per_segment(series))
+    if not evidence.outcome.has_negatives:  # a segment that lacks the large values would seem surely too low
+        least = Z * widening(tests) * evidence.typical_errors("actual_to_expected", series, expected)
+        margins = Margins(margins.below, np.maximum(margins.above, least))
+    is_off = is_judged & ((estimate - margins.below > 1 + _ROUNDING) | (estimate + margins.above < 1 - _ROUNDING))
+    furthest_first = np.argsort(-np.abs(estimate - 1), kind="stable")
+    off = furthest_first[is_off[furthest_first]]
+    had_more = (estimate[off] - 1) * expected[off] > 0
+    return SegmentFindings(
+        kind=Calibration.kind,
+        series=series,
+        figure="actual_to_expected",
+        estimate=estimate,
+        low=low,
+        high=high,
+        standing=Standing(is_judged, lower=off[~had_more], higher=off[had_more]),
+    )
+
+
+def _families(evidence: Evidence) -> int:
+    """Into how many equal parts the false-alarm rate is split: for each series, its pooled rows and its segments."""
+    return len(evidence.series) * (2 if evidence.segment_count >= 2 else 1)
 
 
 def _observed_over_predicted(summary: TableRow) -> Estimate:

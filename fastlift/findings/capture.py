@@ -17,6 +17,8 @@ class Capture(Finding):
     kind = "capture"
 
     depth: float
+    rows: float | None
+    rate: float | None  # among those rows
     gain: float | None
     cutoff: float | None  # if the cut is at a typed score
     is_near_random: bool  # by its own interval, whatever other series there are
@@ -28,12 +30,17 @@ def capture(evidence: Evidence, series: int) -> Capture | None:
     """Judge a series' lift at the headline cut. All series share one false-alarm rate."""
     if Capture.kind not in evidence.outcome.findings or not evidence.has_outcomes:
         return None
-    cut = evidence.headline_cut(series)
+    cut = evidence.leading_cut(series)
     summary = evidence.summary(series)
     lift = Estimate.of(cut, "cum_lift")
     random_lift = evidence.outcome.headline.no_effect
 
-    verdict = lift.compared_with(random_lift, tolerance=_ROUNDING, tests=len(evidence.series))
+    verdict = lift.compared_with(
+        random_lift,
+        tolerance=_ROUNDING,
+        tests=len(evidence.series),
+        degrees_of_freedom=evidence.degrees_of_freedom(series),
+    )
     if evidence.record.check and not has_judged_lift(evidence.run, series):
         verdict = Verdict.NOT_JUDGED
 
@@ -45,12 +52,14 @@ def capture(evidence: Evidence, series: int) -> Capture | None:
         is_near_random = is_noise and cut["depth"] < 1 and lift.value < _PLAIN_LIFT
         # Typed cut-offs, and bins that all fall short of the headline, are too coarse to show a peak.
         are_bins_fine = not evidence.options.cutoffs and summary["max_lift"] >= lift.value - _ROUNDING
-        has_peak = are_bins_fine and not is_inverted
+        has_peak = are_bins_fine and not is_inverted and not evidence.is_capacity
     return Capture(
         series=series,
         verdict=verdict,
         estimate=lift,
         depth=cut["depth"],
+        rows=cut["cum_rows"],
+        rate=cut["cum_rate"],
         gain=cut["cum_gain"],
         cutoff=cut.get("cutoff"),
         is_near_random=is_near_random,

@@ -9,10 +9,33 @@ from fastlift.ranking.tally import POOLED
 from fastlift.tables.run import Run, is_of_series, under_safe_names
 
 # The tests, in the order in which their failures are told. A failure of an earlier test explains later ones.
-TESTS = ("ranking", "min_rows", "missing_scores", "vanished", "gini", "ks", "lift", "min_lift", "base_rate", "psi")
+TESTS = (
+    "ranking",
+    "min_rows",
+    "missing_scores",
+    "vanished",
+    "too_good",
+    "gini",
+    "ks",
+    "lift",
+    "min_lift",
+    "base_rate",
+    "calibration",
+    "psi",
+)
 OF_ALL_MODELS = ("min_rows", "missing_scores", "vanished")  # a report names no model when one of these fails
 # Why a test was not judged, the most basic cause first.
-CAUSES = ("no_labels", "labels_pending", "labels_uneven", "too_small", "new_segment", "vanished")
+CAUSES = (
+    "no_labels",
+    "positives_missing",
+    "labels_pending",
+    "labels_uneven",
+    "no_prediction",
+    "no_interval",
+    "too_small",
+    "new_segment",
+    "vanished",
+)
 _CAUSES_OF_SOME_TESTS = ("too_small", "labels_pending")
 _MOST_NAMED = 5
 
@@ -124,5 +147,5 @@ def _keys_of(run: Run, tests: pl.DataFrame) -> pl.DataFrame:
 
 
 def _tests_among(tests: pl.DataFrame) -> tuple[str, ...]:
-    present = set(tests["test"])
+    present = set(tests["test"]) - {"too_good"}  # which is a test of KS, and is judged whenever that is
     return tuple(test for test in TESTS if test in present)

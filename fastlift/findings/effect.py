@@ -21,19 +21,22 @@ def effect(evidence: Evidence) -> Effect | None:
     """Judge the leading model's uplift, if the run is of a campaign."""
     if Effect.kind not in evidence.outcome.findings:
         return None
-    summary = evidence.summary()
+    summary = evidence.headline()
     depth = summary["at_depth"]
     if not evidence.looks_randomized or summary["uplift_at"] is None:
         return Effect(series=evidence.lead, verdict=Verdict.NOT_JUDGED, estimate=Estimate(), depth=depth)
 
     no_effect = evidence.outcome.headline.no_effect
     uplift = Estimate.of(summary, "uplift_at")
-    verdict = uplift.compared_with(no_effect)
+    # The leader was picked from all the models, so each counts as a test.
+    verdict = uplift.compared_with(
+        no_effect, tests=len(evidence.series), degrees_of_freedom=evidence.degrees_of_freedom()
+    )
     extra = summary["incremental_at"]
     # As a share of an effect that may be nothing, or is the opposite, it would mean nothing.
     is_like_everyone = Estimate.of(summary, "uplift").compared_with(no_effect) == verdict
     share = None
-    if verdict != Verdict.UNCLEAR and is_like_everyone and depth < 1:
+    if verdict in (Verdict.HIGHER, Verdict.LOWER) and is_like_everyone and depth < 1:
         share = extra / (summary["uplift"] * summary["rows"])
     return Effect(
         series=evidence.lead, verdict=verdict, estimate=uplift, depth=depth, extra=extra, share_of_everyone=share

@@ -4,20 +4,26 @@ A *series* is a model or, with `--classes`, one class of it. *Group* 0 is the po
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastlift.arrays import Array, evenly
+from fastlift.arrays import Array, evenly, ratio
+from fastlift.findings.capacity import Capacity, TableRow, is_capacity, shared_by_segments
+from fastlift.findings.finding import Estimate
+from fastlift.findings.margins import ALL_KNOWN, Margins
+from fastlift.measures.cutoffs import nearest_to_headline
 from fastlift.measures.statistics import are_few
 from fastlift.ranking.tally import POOLED
+from fastlift.tables.randomization import NOT_RANDOMIZED
 from fastlift.tables.run import Run
 
-TableRow = dict[str, Any]  # of a table, by column
+__all__ = ["Evidence", "TableRow"]
 
 # Each column of the gains table, and the summary's column that holds it at `--at`.
 _AT_HEADLINE = {
     "depth": "at_depth",
+    "cum_rows": "rows_at",
+    "cum_rate": "rate_at",
     "cum_gain": "gain_at",
     "cum_amount_gain": "amount_gain_at",
     "cum_incremental": "incremental_at",
@@ -27,17 +33,13 @@ _AT_HEADLINE = {
     "cum_uplift": "uplift_at",
     "cum_uplift_low": "uplift_at_low",
     "cum_uplift_high": "uplift_at_high",
+    "cum_profit": "profit_at",
+    "cum_profit_low": "profit_at_low",
+    "cum_profit_high": "profit_at_high",
 }
 # These have no such column, and are a lift times the depth.
 _FROM_LIFT = {"cum_gain_low": "lift_at_low", "cum_gain_high": "lift_at_high", "best_gain": "best_lift_at"}
 _MERIT_DECIMALS = 9  # so that equal models are level, whatever the order of their sums
-
-
-class Criterion(NamedTuple):
-    """What models are judged by."""
-
-    name: str  # with which its columns in the comparisons table begin
-    column: str  # in the summary
 
 
 class Evidence:
@@ -53,24 +55,42 @@ class Evidence:
         self.outcome = run.record.outcome
         self.has_outcomes = run.record.has_outcomes
         self.segment_count = run.groups - 1
+        self.is_capacity = is_capacity(run)
+        self._headlines: dict[int, TableRow] = {}
         self._summaries: dict[int, TableRow] = {}
         self._bins: dict[int, list[TableRow]] = {}
 
+    @property
+    def has_profit(self) -> bool:
+        """Whether the run is judged by money. A check never is."""
+        return self.options.wants_profit and not self.record.check and "profit" in self.outcome.findings
+
+    @property
+    def has_typed_profit(self) -> bool:
+        """Whether that is the profit at a cut which the user gave. Results before format 3 have only the best cut's."""
+        return self.options.is_cut_typed and self.run.has_column("profit_at")
+
     @cached_property
-    def criterion(self) -> Criterion:
-        """An area over the whole ranking if the run has one, and otherwise the headline figure."""
-        for area in self.outcome.areas:
-            if self.run.has_column(area):
-                return Criterion(area, area)
-        return Criterion(self.outcome.headline.name, self.outcome.headline.column)
+    def area(self) -> str | None:
+        """The figure that describes the whole ranking, if the run has one."""
+        return next(filter(self.run.has_column, self.outcome.areas), None)
+
+    @cached_property
+    def criterion(self) -> str:
+        """What models are judged by: money, or else an area, or else the headline figure.
+
+        The columns of its test in the comparisons table begin with this name.
+        """
+        if self.has_profit:
+            return "profit"
+        return self.area or self.outcome.headline.name
 
     @cached_property
     def merit(self) -> dict[str, float]:
         """Each model's value of the criterion, summed over its classes."""
         merit: dict[str, float] = {}
         for index, series in enumerate(self.record.series):
-            figure = self.summary(index)[self.criterion.column] or 0
-            merit[series.name] = round(merit.get(series.name, 0) + figure, _MERIT_DECIMALS)
+            merit[series.name] = round(merit.get(series.name, 0) + (self._merit_of(index) or 0), _MERIT_DECIMALS)
         return merit
 
     @cached_property
@@ -87,13 +107,42 @@ class Evidence:
     @cached_property
     def lead(self) -> int:
         """The index of the leading series, which is the first of `series` that has figures to show."""
-        with_figures = (series for series in self.series if self.summary(series)[self.criterion.column] is not None)
+        with_figures = (series for series in self.series if self._merit_of(series) is not None)
         return next(with_figures, self.series[0])
 
     @property
     def looks_randomized(self) -> bool:
-        """False if the run noted that a campaign's rows do not seem to have been treated at random."""
-        return not any(note.kind == "not_randomized" for note in self.record.notes)
+        """False if the run noted that a campaign's pooled rows do not seem to have been treated at random."""
+        return not any(note.kind == NOT_RANDOMIZED for note in self.record.notes)
+
+    def degrees_of_freedom(self, series: int | None = None) -> float:
+        """Those of the pooled rows' intervals."""
+        return (self.summary(series)["cluster_df"] if self.options.is_clustered else None) or ALL_KNOWN
+
+    def degrees_per_segment(self, series: int) -> Array | float:
+        """Those of each segment's intervals."""
+        return self.per_segment("cluster_df", series) if self.options.is_clustered else ALL_KNOWN
+
+    def headline(self, series: int | None = None) -> TableRow:
+        """Return the pooled summary. If `--at` is a capacity, its figures at the cut are of all the segments' cuts."""
+        series = self._given_or_lead(series)
+        if series not in self._headlines:
+            is_added_up = self.is_capacity and self.has_outcomes
+            self._headlines[series] = self.summary(series) | (
+                Capacity(self.run, series).figures() if is_added_up else {}
+            )
+        return self._headlines[series]
+
+    def leading_cut(self, series: int | None = None) -> TableRow:
+        """Return the figures that a report leads with: those of `headline_cut`, unless `--at` is a capacity."""
+        return _as_cut(self.headline(series)) if self.is_capacity else self.headline_cut(series)
+
+    def profit(self, series: int | None = None) -> Estimate:
+        """Return what a series earns: at the typed cut, or else by the forecast for its best cut."""
+        if self.has_typed_profit:
+            return Estimate.of(self.leading_cut(series), "cum_profit")
+        column = "forecast_profit" if self.run.has_column("forecast_profit") else "best_profit"
+        return Estimate.of(self.summary(series), column)
 
     def summary(self, series: int | None = None, group: int = POOLED) -> TableRow:
         """Return a group's row of the summary table."""
@@ -118,10 +167,28 @@ class Evidence:
         per_group = self.run.array("summary", column, self._given_or_lead(series))[:, 0]
         return per_group[1:]
 
+    def margins_per_segment(self, column: str, series: int) -> Margins:
+        """Return the margins of a column of the summary that has an interval."""
+        return Margins.of(*(self.per_segment(column + end, series) for end in ("", "_low", "_high")))
+
+    def typical_errors(self, column: str, series: int, sizes: Array) -> Array:
+        """Return the standard error that each segment would have if its rows were like all rows.
+
+        A segment that happens to lack the large values has too small an error of its own. `sizes` says how much of
+        the data each segment has.
+        """
+        pooled = Estimate.of(self.summary(series), column)
+        if pooled.value is None or pooled.low is None or pooled.high is None:
+            return np.zeros(self.segment_count)
+        error = Margins.of(pooled.value, pooled.low, pooled.high).error
+        sizes = np.abs(sizes)
+        return np.asarray(error * np.sqrt(ratio(np.nansum(sizes), sizes) / shared_by_segments(self.run, series)))
+
     def is_thin(self, series: int | None = None) -> Array:
         """Return a Boolean array of shape (segments,), which says whether each has too little to judge by."""
         if self.outcome.judges_only_ok_groups:
-            return np.asarray(self.per_segment("status", series) != "ok")
+            lacks_interval = np.isnan(self.per_segment(self.outcome.headline.upper_bound, series))
+            return np.asarray(~np.isin(self.per_segment("status", series), ["ok", "inverted"]) | lacks_interval)
         counted = "effective_positives" if self.run.has_column("effective_positives") else "positives"
         positives = self.per_segment(counted, series)
         figure = self.per_segment(self.outcome.headline.column, series)
@@ -132,25 +199,18 @@ class Evidence:
 
         The row has a `cutoff` only in the second case, where it is a whole row of that table.
         """
-        if self.options.cutoffs and "at" not in self.record.arguments:
-            bin_index = self._bin_ending_nearest_headline(series)
-            if bin_index is not None:
-                return self.bins(series, group)[bin_index]
-        summary = self.summary(series, group)
-        cut = {name: summary.get(column) for name, column in _AT_HEADLINE.items()}
-        for name, column in _FROM_LIFT.items():
-            lift = summary.get(column)
-            cut[name] = None if lift is None else lift * summary["at_depth"]
-        return cut
+        if self.options.cutoffs and self.options.at is None:
+            depths = self.run.array("gains", "depth", self._given_or_lead(series))[: POOLED + 1]
+            bin_index = nearest_to_headline(depths, np.full((1, 1), self.summary(series)["at_depth"])).item()
+            if bin_index >= 0:
+                return self.bins(series, group)[int(bin_index)]
+        return _as_cut(self.summary(series, group))
 
-    def _bin_ending_nearest_headline(self, series: int | None) -> int | None:
-        """Find the index of the pooled bin that ends nearest to `--at`, among those whose end splits the rows."""
-        headline_depth = self.summary(series)["at_depth"]
-        cuts = [row for row in self.bins(series)[:-1] if 0 < row["depth"] < 1]
-        if not cuts:
-            return None
-        nearest = min(cuts, key=lambda row: abs(row["depth"] - headline_depth))
-        return int(nearest["bin"]) - 1
+    def _merit_of(self, series: int) -> float | None:
+        if self.has_profit:
+            return self.profit(series).value
+        figure: float | None = self.headline(series)[self.area or self.outcome.headline.column]
+        return figure
 
     def _summary_index(self, series: int | None, group: int) -> int:
         """The numbered tables are sorted by series, and then by group."""
@@ -158,3 +218,11 @@ class Evidence:
 
     def _given_or_lead(self, series: int | None) -> int:
         return self.lead if series is None else series
+
+
+def _as_cut(summary: TableRow) -> TableRow:
+    cut = {name: summary.get(column) for name, column in _AT_HEADLINE.items()}
+    for name, column in _FROM_LIFT.items():
+        lift = summary.get(column)
+        cut[name] = None if lift is None else lift * summary["at_depth"]
+    return cut

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
-from fastlift.measures.distributions import Z, critical_z
+from fastlift.findings.margins import ALL_KNOWN, Margins
 
 
 class Verdict(StrEnum):
@@ -32,25 +32,24 @@ class Estimate(NamedTuple):
     @classmethod
     def of(cls, row: Mapping[str, Any], column: str) -> "Estimate":
         """Read an estimate from a table's row, where the interval's columns end in `_low` and `_high`."""
-        return cls(row[column], row[f"{column}_low"], row[f"{column}_high"])
+        return cls(row[column], row.get(f"{column}_low"), row.get(f"{column}_high"))
 
-    def compared_with(self, reference: float, *, tolerance: float = 0, tests: int = 1) -> Verdict:
+    def compared_with(
+        self, reference: float, *, tolerance: float = 0, tests: float = 1, degrees_of_freedom: float = ALL_KNOWN
+    ) -> Verdict:
         """Say whether the whole interval lies above a reference or below it.
 
         Args:
             tolerance: An end within this of the reference touches it.
             tests: How many such comparisons share one false-alarm rate. The interval is widened to match.
+            degrees_of_freedom: Those of the interval, which that widening depends on.
         """
         if self.value is None or self.low is None or self.high is None:
             return Verdict.NOT_JUDGED
-        margin = tolerance
-        if tests > 1:
-            half_width = (self.high - self.low) / 2
-            widening = critical_z(2 * tests) / Z  # each test has two tails
-            margin += half_width * (widening - 1)
-        if self.low - margin > reference:
+        margins = Margins.of(self.value, self.low, self.high).widened(tests, degrees_of_freedom)
+        if self.value - margins.below - tolerance > reference:
             return Verdict.HIGHER
-        if self.high + margin < reference:
+        if self.value + margins.above + tolerance < reference:
             return Verdict.LOWER
         return Verdict.UNCLEAR
 

@@ -1,10 +1,17 @@
 """The paired tests of the pooled rows, turned so that the order in which the models were typed leaves no trace."""
 
+import math
+
 import polars as pl
 
+from fastlift.findings.capacity import Capacity
 from fastlift.findings.evidence import Evidence, TableRow
+from fastlift.findings.finding import Estimate, Verdict
+from fastlift.measures.comparison import MOST_MODELS
 from fastlift.ranking.tally import POOLED
 
+_ROUNDING = 1e-9
+_AS_COMPARISON = {Verdict.HIGHER: "better", Verdict.LOWER: "worse"}
 _OPPOSITE = {"better": "worse", "worse": "better"}
 _OTHER_END = {"_low": "_high", "_high": "_low", "": ""}
 _SWAPPED = {"only_model": "only_against", "only_against": "only_model"}
@@ -12,7 +19,9 @@ _SWAPPED = {"only_model": "only_against", "only_against": "only_model"}
 
 def tested_figure(evidence: Evidence) -> str:
     """Name the paired test that models are judged by. Results of format 1 have only that of lift."""
-    return "lift" if evidence.run.comparisons is None else evidence.criterion.name
+    if evidence.run.comparisons is None and not evidence.has_profit:
+        return "lift"
+    return evidence.criterion
 
 
 def pooled_pairs(evidence: Evidence) -> list[TableRow]:
@@ -23,12 +32,34 @@ def pooled_pairs(evidence: Evidence) -> list[TableRow]:
     pairs = []
     for pair in table.filter(group=POOLED).iter_rows(named=True):
         series = evidence.record.series[pair["series"]]
+        # Past that many, the first model has pairs only for the summary's sake.
+        if len(evidence.models) > MOST_MODELS and evidence.models[0] not in (series.name, pair["against"]):
+            continue
+        if evidence.is_capacity and not is_format_1:
+            pair |= _over_segments(evidence, pair)
         pair |= {"model": series.name, "class": series.class_name}
         is_better_first = rank_of(pair["model"]) < rank_of(pair["against"])
         pairs.append(pair if is_better_first else _turned(pair))
     classes = [None, *evidence.outcome.classes]
     pairs.sort(key=lambda pair: (rank_of(pair["model"]), rank_of(pair["against"]), classes.index(pair["class"])))
     return pairs
+
+
+def _over_segments(evidence: Evidence, pair: TableRow) -> TableRow:
+    """A pair's differences at the headline cut, if that is a capacity, and their verdicts."""
+    figures = Capacity(evidence.run, pair["series"]).differences(pair["against"])
+    for column in [name for name in figures if name.endswith("_diff")]:
+        figure = column.removesuffix("_diff")
+        verdict = Estimate.of(figures, column).compared_with(
+            0,
+            tolerance=_ROUNDING,
+            tests=math.comb(len(evidence.models), 2),
+            degrees_of_freedom=evidence.degrees_of_freedom(pair["series"]),
+        )
+        if evidence.options.ties == "keep" and figure != "profit":  # the two models then select different numbers
+            verdict = Verdict.UNCLEAR
+        figures[f"{figure}_verdict"] = _AS_COMPARISON.get(verdict, "unclear")
+    return figures
 
 
 def _from_summary(evidence: Evidence) -> pl.DataFrame:

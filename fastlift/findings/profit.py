@@ -1,54 +1,70 @@
-"""The cut that earns the most on these rows."""
+"""Whether acting on the ranking will earn anything on new rows: at the cut that was typed, or else at the best one."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastlift.findings.evidence import Evidence, TableRow
 from fastlift.findings.finding import Estimate, Finding, Verdict
-from fastlift.measures.profit import CampaignProfit
+from fastlift.measures.campaign_profit import CampaignProfit
+
+_ROUNDING = 1e-9
 
 
 class BestCut(NamedTuple):
-    """The cut that earns the most: what it earns, and which rows it takes."""
+    """The cut that earns the most on these rows: what it earns there, and which rows it takes."""
 
     profit: float
     rows: float
     depth: float
     cutoff: float
     tied_but_left: float  # how many rows reach the cut-off and are not taken, if that is a whole row or more
-    profit_of_all: float  # from acting on every row
+
+
+class TypedCut(NamedTuple):
+    """The cut that `--at` or `--cutoffs` gave."""
+
+    depth: float
+    cutoff: float | None  # if it is at a typed score
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profit(Finding):
-    """What the best cut earns. The estimate is that profit.
+    """Whether the profit to expect on as many new rows is above 0. The estimate is that profit.
 
-    The cut was chosen on the same rows, which flatters it. No test allows for that, so it is never judged.
+    Attributes:
+        typed_cut: The cut that the verdict is on. Without one, it is on the best cut.
+        best_cut: It is None if acting on nobody is best.
+        profit_of_all: From acting on every row.
+        baseline_profit: What a baseline's best cut-off earns on these rows.
     """
 
     kind = "profit"
 
-    best_cut: BestCut | None = None  # None if acting on nobody is best
-
-
-def has_profit(evidence: Evidence) -> bool:
-    """Say whether the run has a finding on profit. A check has none."""
-    is_asked = evidence.options.wants_profit and not evidence.record.check
-    return is_asked and Profit.kind in evidence.outcome.findings
+    typed_cut: TypedCut | None = None
+    best_cut: BestCut | None = None
+    profit_of_all: float | None = None
+    baseline_profit: float | None = None
 
 
 def profit(evidence: Evidence) -> Profit | None:
-    """Find the leading model's most profitable cut, if profit was asked for."""
-    if not has_profit(evidence):
+    """Judge the leading model's profit, if that was asked for. It was picked from all the models, so each is a test."""
+    if not evidence.has_profit:
         return None
     if not evidence.looks_randomized:
         return Profit(series=evidence.lead, verdict=Verdict.NOT_JUDGED, estimate=Estimate())
     summary = evidence.summary()
+    estimate = evidence.profit()
+    degrees = evidence.degrees_of_freedom()
+    cut = evidence.leading_cut()
+    last_bin = evidence.bins(most=2)[-1]  # reads only the first bin and the last
     return Profit(
         series=evidence.lead,
-        verdict=Verdict.NOT_JUDGED,
-        estimate=Estimate(summary["best_profit"]),
+        verdict=estimate.compared_with(0, tolerance=_ROUNDING, tests=len(evidence.series), degrees_of_freedom=degrees),
+        estimate=estimate,
+        typed_cut=TypedCut(cut["depth"], cut.get("cutoff")) if evidence.has_typed_profit else None,
         best_cut=_best_cut(evidence, summary) if summary["best_profit"] else None,
+        profit_of_all=last_bin["cum_profit"],
+        baseline_profit=summary.get("baseline_cutoff_profit"),
     )
 
 
@@ -60,15 +76,7 @@ def _best_cut(evidence: Evidence, summary: TableRow) -> BestCut:
     else:  # format 1
         rows = depth * summary["rows"]
         cutoff = summary["best_profit_score"]
-    last_bin = evidence.bins(most=2)[-1]  # reads only the first bin and the last
-    return BestCut(
-        profit=summary["best_profit"],
-        depth=depth,
-        rows=rows,
-        cutoff=cutoff,
-        tied_but_left=_tied_but_left(evidence, summary),
-        profit_of_all=last_bin["cum_profit"],
-    )
+    return BestCut(summary["best_profit"], rows, depth, cutoff, _tied_but_left(evidence, summary))
 
 
 def _tied_but_left(evidence: Evidence, summary: TableRow) -> float:
@@ -76,5 +84,10 @@ def _tied_but_left(evidence: Evidence, summary: TableRow) -> float:
     if CampaignProfit.listed_as not in evidence.outcome.measures:
         return 0
     edge = min(evidence.bins(), key=lambda edge: abs(edge["depth"] - summary["best_profit_depth"]))
-    surplus: float = (edge["cutoff_depth"] - edge["depth"]) * summary["rows"]
+    return tied_but_left(edge, summary["rows"])
+
+
+def tied_but_left(edge: TableRow, rows: float) -> float:
+    """How many of a group's `rows` have the score at a bin's end and lie below it, if that is a whole row or more."""
+    surplus: float = (edge["cutoff_depth"] - edge["depth"]) * rows
     return surplus if surplus >= 1 else 0

@@ -7,13 +7,15 @@ import numpy as np
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.evidence import Evidence
-from fastlift.findings.standing_out import SegmentFindings, standing_out
+from fastlift.findings.margins import Margins
+from fastlift.findings.standing_out import Contenders, SegmentFindings, standing_out
 from fastlift.measures.distributions import Z
 from fastlift.measures.statistics import FEW_POSITIVES
+from fastlift.tables.randomization import NOT_RANDOMIZED
 
 KIND = "segment_ranking"
 _LEAST_BINS = 5
-_LEAST_AUC_GAP = 0.02
+LEAST_AUC_GAP = 0.02
 _LEAST_RELATIVE_GAP = 0.1  # of the pooled figure
 
 
@@ -21,10 +23,10 @@ def segment_ranking(evidence: Evidence, series: int) -> SegmentFindings | None:
     """Judge how well a series ranks in each segment, by the fairest figure that the run has."""
     if KIND not in evidence.outcome.findings or evidence.segment_count < 2 or not evidence.has_outcomes:
         return None
-    if evidence.run.has_column("auc"):
-        return _by_auc(evidence, series, "auc", evidence.per_segment("auc", series))
-    if evidence.run.has_column("lorenz_gini"):
+    if evidence.area == "lorenz_gini":  # with exposure, AUC would depend on how much of it the rows have
         return _by_interval(evidence, series, "lorenz_gini", "lorenz_gini")
+    if evidence.area == "auc":
+        return _by_auc(evidence, series, "auc", evidence.per_segment("auc", series))
     if not evidence.outcome.has_negatives or evidence.options.exposure:
         return _by_interval(evidence, series, evidence.outcome.headline.name, evidence.outcome.headline.column)
     if _are_bins_alike(evidence):
@@ -37,9 +39,16 @@ def _by_interval(evidence: Evidence, series: int, figure: str, column: str) -> S
     estimate = evidence.per_segment(column, series)
     low = evidence.per_segment(f"{column}_low", series)
     high = evidence.per_segment(f"{column}_high", series)
-    error = (high - low) / (2 * Z)
+    size = evidence.per_segment("exposure" if evidence.options.exposure else "rows", series)
+    least_error: Array | float = 0.0
+    if not evidence.outcome.response.is_yes_or_no:  # a few large values can hold much of a target's total
+        amounts = evidence.per_segment("total", series) if evidence.outcome.captured else size
+        least_error = evidence.typical_errors(column, series, amounts)
+    is_large = ~evidence.is_thin(series) & _has_sound_effects(evidence)
+    margins = Margins.of(estimate, low, high)
+    contenders = Contenders(estimate, margins, size, is_large, evidence.degrees_per_segment(series), least_error)
     least_gap = _LEAST_RELATIVE_GAP * abs(evidence.summary(series)[column] or 0)
-    standing = standing_out(estimate, error, ~evidence.is_thin(series), least_gap)
+    standing = standing_out(contenders, least_gap, len(evidence.series))
     return SegmentFindings(
         kind=KIND, series=series, figure=figure, estimate=estimate, low=low, high=high, standing=standing
     )
@@ -50,7 +59,7 @@ def _by_auc(evidence: Evidence, series: int, figure: str | None, auc: Array) -> 
     rows = evidence.per_segment("rows", series)
     positives = evidence.per_segment("positives", series)
     negatives = rows - positives
-    if evidence.options.is_weighted:
+    if evidence.options.is_weighted or evidence.options.is_clustered:
         negatives = evidence.per_segment("effective_rows", series) * ratio(negatives, rows)
         positives = evidence.per_segment("effective_positives", series)
     error = auc_error(auc, positives, negatives)
@@ -58,10 +67,12 @@ def _by_auc(evidence: Evidence, series: int, figure: str | None, auc: Array) -> 
     if figure == "auc":  # the tables have DeLong's interval, and one figure is shown with one interval
         low = evidence.per_segment("auc_low", series)
         high = evidence.per_segment("auc_high", series)
+        error = np.maximum(error, (high - low) / (2 * Z))
     else:
         low = np.maximum(auc - Z * error, 0)
         high = np.minimum(auc + Z * error, 1)
-    standing = standing_out(auc, error, is_large, _LEAST_AUC_GAP)
+    contenders = Contenders(auc, Margins.of_errors(error), positives, is_large, evidence.degrees_per_segment(series))
+    standing = standing_out(contenders, LEAST_AUC_GAP, len(evidence.series))
     return SegmentFindings(kind=KIND, series=series, figure=figure, estimate=auc, low=low, high=high, standing=standing)
 
 
@@ -76,6 +87,11 @@ def auc_error(auc: Array, positives: Array, negatives: Array) -> Array:
     variance_per_positive = np.fmax.reduce(2 * either**2 / (1 + either) - either**2)
     variance = ratio(variance_per_negative, negatives) + ratio(variance_per_positive, positives)
     return np.asarray(np.sqrt(np.maximum(variance, 0)))
+
+
+def _has_sound_effects(evidence: Evidence) -> bool:
+    """Before format 3, a campaign that did not look randomized kept its figures, and only had a note."""
+    return evidence.looks_randomized or evidence.summary()["status"] == NOT_RANDOMIZED
 
 
 def _are_bins_alike(evidence: Evidence) -> bool:

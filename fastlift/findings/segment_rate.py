@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from fastlift.arrays import ratio
+from fastlift.arrays import Array, ratio
+from fastlift.findings.capacity import shared_by_segments
 from fastlift.findings.evidence import Evidence
-from fastlift.findings.standing_out import SegmentFindings, standing_out
+from fastlift.findings.margins import Margins
+from fastlift.findings.standing_out import Contenders, SegmentFindings, standing_out
 from fastlift.measures.distributions import Z
 
 KIND = "segment_rate"
@@ -14,36 +16,46 @@ _ROUNDING = 1e-9
 
 
 def segment_rate(evidence: Evidence) -> SegmentFindings | None:
-    """Judge each segment's base rate against the others'.
-
-    The test is on the rate's square root, whose noise does not depend on the rate.
-    """
+    """Judge each segment's base rate against the others'."""
     if not _applies(evidence):
         return None
+    series = evidence.lead
+    pooled = evidence.summary()
     rate = evidence.per_segment("base_rate")
-    pooled_rate = evidence.summary()["base_rate"]
-    trials = evidence.per_segment("effective_rows" if evidence.run.has_column("effective_rows") else "rows")
-    dispersion = 1 - pooled_rate  # binomial
-    highest_rate = 1.0
-    if evidence.options.exposure:
-        dispersion = 1  # Poisson
-        highest_rate = np.inf
-        exposure_per_row = np.nanmean(ratio(evidence.per_segment("effective_positives"), rate * trials))
-        trials = trials * exposure_per_row
-    root = np.sqrt(rate)
-    root_error = ratio(np.sqrt(dispersion), 2 * np.sqrt(trials))
-    # A small relative change in a rate is half as large in its square root.
-    least_root_gap = np.sqrt(pooled_rate) * _LEAST_RELATIVE_GAP / 2
-    is_large = trials * pooled_rate >= _LEAST_EXPECTED_POSITIVES
+    size = evidence.per_segment("exposure" if evidence.options.exposure else "rows")
+    margins = _margins(evidence, rate, size)
+    effective_positives = (pooled.get("effective_positives") or pooled["positives"]) * shared_by_segments(
+        evidence.run, series
+    )
+    expected_positives = effective_positives * size / size.sum()
+    contenders = Contenders(
+        rate,
+        margins,
+        size,
+        is_large=expected_positives >= _LEAST_EXPECTED_POSITIVES,
+        degrees_of_freedom=evidence.degrees_per_segment(series),
+        least_error=evidence.typical_errors("base_rate", series, size),
+    )
     return SegmentFindings(
         kind=KIND,
-        series=evidence.lead,
+        series=series,
         figure="base_rate",
         estimate=rate,
-        low=np.maximum(root - Z * root_error, 0) ** 2,
-        high=np.minimum((root + Z * root_error) ** 2, highest_rate),
-        standing=standing_out(root, root_error, is_large, least_root_gap),
+        low=rate - margins.below,
+        high=rate + margins.above,
+        standing=standing_out(contenders, _LEAST_RELATIVE_GAP * pooled["base_rate"], is_worse_first=False),
     )
+
+
+def _margins(evidence: Evidence, rate: Array, size: Array) -> Margins:
+    """Before format 3 the summary had no interval for the rate. That of a Poisson count stands in."""
+    if evidence.run.has_column("base_rate_low"):
+        return evidence.margins_per_segment("base_rate", evidence.lead)
+    counted = "effective_positives" if evidence.run.has_column("effective_positives") else "positives"
+    positives = evidence.per_segment(counted)
+    per_positive = np.where(positives > 0, ratio(rate, positives), ratio(1.0, size))
+    margin = Z * np.sqrt(positives + Z**2 / 4)
+    return Margins(np.maximum(margin - Z**2 / 2, 0) * per_positive, (margin + Z**2 / 2) * per_positive)
 
 
 def capped_segments(evidence: Evidence) -> int | None:

@@ -36,6 +36,7 @@ class Timeline:
 
     Attributes:
         rows: The summaries, with `group`, `series` (its name), `outcome`, and `_usual` after each tested figure.
+            `lift_outcome` is that of a check's test of lift.
         pooled: Those of the rows that are of the pooled group.
         segment_names: The names of groups 1 and up.
         dates: Every day that has a result, in order.
@@ -57,6 +58,8 @@ class Timeline:
         rows = _with_intervals(rows, self.outcome, has_exposure=bool(history.record.options.exposure))
         if history.baselines.height:
             rows = self._with_usual_values(rows, groups)
+        else:
+            rows = rows.with_columns(lift_outcome=pl.lit(None, pl.String))
         self.rows = rows.sort("group", "series", "as_of")
         self.pooled = self.rows.filter(group=POOLED)
         self.dates: list[date] = self.rows["as_of"].unique().sort().to_list()
@@ -88,11 +91,11 @@ class Timeline:
         for figure, test in _TESTED.items():
             usual = tests.filter(test=test.name).select(*keys, pl.col(test.usual_column).alias(f"{figure}_usual"))
             rows = rows.join(usual, on=keys, how="left")
-        return rows
+        return rows.join(tests.filter(test="lift").select(*keys, lift_outcome="outcome"), on=keys, how="left")
 
 
 def _with_intervals(rows: pl.DataFrame, outcome: Outcome, *, has_exposure: bool) -> pl.DataFrame:
-    """The summary has no intervals for the base rate and KS, so they are worked out from the counts."""
+    """The summary has no interval for KS, nor before format 3 for the base rate. They come from the counts."""
     positives_columns = [name for name in ("effective_positives", "positives") if name in rows.columns]
     if "base_rate" in rows.columns:
         is_binomial = outcome.has_negatives and not has_exposure
@@ -107,8 +110,9 @@ def _with_rate_interval(rows: pl.DataFrame, positives: pl.Expr, *, is_binomial: 
     rate = pl.col("base_rate")
     dispersion = 1 - rate if is_binomial else pl.lit(1)
     multiplier = (Z * (dispersion / positives).sqrt()).exp()
+    ends = {"base_rate_low": rate / multiplier, "base_rate_high": pl.when(positives > 0).then(rate * multiplier)}
     return rows.with_columns(
-        base_rate_low=rate / multiplier, base_rate_high=pl.when(positives > 0).then(rate * multiplier)
+        **{name: pl.coalesce(name, end) if name in rows.columns else end for name, end in ends.items()}
     )
 
 

@@ -1,16 +1,24 @@
 """Whether the headline figure moved over the days, and how the days' checks went."""
 
-import math
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from fastlift.checks.arrival import COMPLETE
 from fastlift.findings.check import TESTS
+from fastlift.findings.deliveries import repeated_days
 from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.margins import Margins
+from fastlift.findings.slope import change_along_line, last_against_earlier
 from fastlift.findings.timeline import Timeline
 from fastlift.ranking.tally import POOLED
+
+_LAST_DAY_SHARE = 0.2  # of the false-alarm rate. The line has the rest
+_UNLABELLED_FACTOR = 1.5
+_ROUNDING = 1e-9
 
 
 class Point(NamedTuple):
@@ -38,12 +46,22 @@ class FailedGroup(NamedTuple):
 class Change(Finding):
     """Whether the headline figure moved over the days.
 
-    The estimate is the figure on the last day that has one, less that on the first.
+    The estimate is how far a line through the days moves from the first to the last. If only the last day stands out,
+    it is that day's figure less the median of the others.
+
+    Attributes:
+        ends: The first day that counts and the last, or None with under two such days.
+        days: How many count.
+        is_of_last_day: The verdict is on the last day alone.
+        incomplete: The days that do not count, because their labels have not all arrived.
     """
 
     kind = "trend"
 
-    ends: tuple[Point, Point] | None = None  # the first day and the last; None with under two such days
+    ends: tuple[Point, Point] | None = None
+    days: int = 0
+    is_of_last_day: bool = False
+    incomplete: tuple[date, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,21 +78,56 @@ class CheckedDays:
 
 
 def change(timeline: Timeline, series: int) -> Change:
-    """Judge a series' last day against its first, on the pooled rows. The two days' errors count as independent."""
+    """Judge a series' pooled rows over the days. All series share one false-alarm rate."""
     column = timeline.outcome.headline.column
-    days = timeline.days_of(series).drop_nulls([column, f"{column}_low"])
+    days = timeline.days_of(series).drop_nulls([column, f"{column}_low"]).join(timeline.history.days, on="as_of")
+    days = days.filter(~pl.col("as_of").is_in([repeat.day for repeat in repeated_days(timeline)])).sort("as_of")
+    incomplete = tuple(days.filter(_lacks_labels(timeline))["as_of"])
+    days = days.filter(~_lacks_labels(timeline))
     if days.height < 2:
-        return Change(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate())
-    first = days.row(0, named=True)
-    last = days.row(-1, named=True)
-    margins = ((day[f"{column}_high"] - day[f"{column}_low"]) / 2 for day in (first, last))
-    difference = Estimate.around(last[column] - first[column], math.hypot(*margins))
+        return Change(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate(), incomplete=incomplete)
+
+    values, low, high = (days[column + end].to_numpy() for end in ("", "_low", "_high"))
+    errors = Margins.of(values, low, high).error
+    tests = len(timeline.series_names)
+    has_several_days = days.height > 2
+    if has_several_days:  # a day's own error rises and falls with its figure, which would tilt the line
+        rows = days["rows"].to_numpy()
+        errors = np.sqrt(np.mean(errors**2 * rows) / rows)
+    estimate = change_along_line(days["as_of"].to_physical().to_numpy().astype(float), values, errors)
+    line_share = 1 - _LAST_DAY_SHARE if has_several_days else 1
+    verdict = estimate.compared_with(0, tolerance=_ROUNDING, tests=tests / line_share)
+
+    is_of_last_day = False
+    if has_several_days:
+        jump = last_against_earlier(values, errors)
+        of_last_day = jump.compared_with(0, tolerance=_ROUNDING, tests=tests / _LAST_DAY_SHARE)
+        is_of_last_day = of_last_day not in (verdict, Verdict.UNCLEAR)
+        if is_of_last_day:
+            verdict = of_last_day
+            estimate = jump
+    first, last = (Point(days["as_of"][place], float(values[place])) for place in (0, -1))
     return Change(
         series=series,
-        verdict=difference.compared_with(0),
-        estimate=difference,
-        ends=(Point(first["as_of"], first[column]), Point(last["as_of"], last[column])),
+        verdict=verdict,
+        estimate=estimate,
+        ends=(first, last),
+        days=days.height,
+        is_of_last_day=is_of_last_day,
+        incomplete=incomplete,
     )
+
+
+def _lacks_labels(timeline: Timeline) -> pl.Expr:
+    """Positives are often labelled first, which lowers lift though the model is as good as ever."""
+    has_fewer = pl.col("labelled_share") < COMPLETE * pl.col("labelled_share").max()
+    was_not_judged = pl.col("lift_outcome").is_in(["labels_pending", "labels_uneven"]).fill_null(False)
+    if not timeline.outcome.has_negatives:
+        return has_fewer | was_not_judged
+    # A file may hold only the rows that have their label. Then it is short of rows, but not of positives.
+    has_few_rows = pl.col("rows") * _UNLABELLED_FACTOR < pl.col("rows").median()
+    has_high_rate = pl.col("base_rate_low") > _UNLABELLED_FACTOR * pl.col("base_rate").median()
+    return has_fewer | was_not_judged | (has_few_rows & has_high_rate).fill_null(False)
 
 
 def checked_days(timeline: Timeline) -> CheckedDays | None:

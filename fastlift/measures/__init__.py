@@ -8,15 +8,16 @@ from fastlift.measures.amount import Amount
 from fastlift.measures.auc import Auc
 from fastlift.measures.bins import Bins
 from fastlift.measures.calibration import Calibration
+from fastlift.measures.campaign_profit import CampaignProfit
 from fastlift.measures.double_lift import DoubleLift
 from fastlift.measures.drift import Drift
+from fastlift.measures.earnings import EarnedProfit
 from fastlift.measures.gains import Gains
 from fastlift.measures.ks import Ks
 from fastlift.measures.lorenz import Lorenz
 from fastlift.measures.measure import Measure
 from fastlift.measures.predicted_total import PredictedTotal
 from fastlift.measures.probabilities import Probabilities
-from fastlift.measures.profit import CampaignProfit, Profit
 from fastlift.measures.qini import Qini
 from fastlift.measures.status import CampaignStatus, Status
 from fastlift.measures.strategy import RowsAtCut, Strategy
@@ -38,7 +39,7 @@ MEASURES: tuple[type[Measure], ...] = (
     Auc,
     Lorenz,
     Qini,
-    Profit,
+    EarnedProfit,
     CampaignProfit,
     Drift,
     RowsAtCut,

@@ -10,6 +10,7 @@ from fastlift.arrays import Array
 from fastlift.measures.binning import Binning, Edges
 from fastlift.observations import ScoreName
 from fastlift.ranking.curve import Curve, Cuts
+from fastlift.ranking.folds import Folds
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import SIDES, Product
 from fastlift.ranking.tally import POOLED, Tally
@@ -24,7 +25,9 @@ class Binned:
         groups: All the groups of the run.
         index: The model's number among the plan's models.
         chunk: The groups that this holds.
+        highest_score, lowest_score: Of the pooled rows, signed as they are ranked.
         actual: The same rows ranked by their actual rate, if the run has that model.
+        folds: The sums per fold, if the run has a cluster.
     """
 
     def __init__(self, groups: Groups, index: int, chunk: slice, tally: Tally, binning: Binning) -> None:
@@ -35,7 +38,10 @@ class Binned:
         self.model = groups.plan.models[index]
         self.curve = Curve(tally.of_groups(chunk))
         self.binning = binning.of_groups(chunk)
+        self.highest_score = float(tally.top[0])
+        self.lowest_score = float(tally.bottom[tally.group.searchsorted(POOLED, side="right") - 1])
         self.actual: Binned | None = None
+        self.folds: Folds | None = None
         self._remembered: dict[Hashable, Any] = {}
 
     @property
@@ -101,6 +107,24 @@ class Binned:
         if sums is None:  # no row had anything to add
             return np.zeros((len(SIDES), *self.curve.groups.shape))
         return sums[..., None]
+
+    def folds_above(self, cuts: Cuts, product: Product, among: int | None) -> Array:
+        """Each fold's sum down to each cut, with shape (groups that have folds, cuts, folds + 1)."""
+        assert self.folds
+        groups = self.groups_with_folds
+        scores = self.curve.score_at(cuts)[: len(groups)]
+        return self.folds.above(product, among, groups, scores, cuts.share[: len(groups)])
+
+    def folds_in_total(self, product: Product, among: int | None) -> Array:
+        """Each fold's sum over all its rows, with shape (groups that have folds, 1, folds + 1)."""
+        assert self.folds
+        return self.folds.total(product, among, self.groups_with_folds)
+
+    @property
+    def groups_with_folds(self) -> Array:
+        """The first of `group_numbers`: all of them, or the pooled one, or none."""
+        assert self.folds
+        return self.group_numbers[: max(self.folds.groups - self.chunk.start, 0)].astype(np.intp)
 
     def remembered(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, worked out once however many readings share it."""

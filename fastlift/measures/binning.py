@@ -27,16 +27,16 @@ class Bands(NamedTuple):
         cutoffs: Shape (groups, bins - 1), signed so that higher is better. The last bin takes all the other rows.
         baseline_shares: Shape (groups, bins): the share of a baseline's rows in each.
         headline_depth: Shape (groups, 1). A check cuts exactly where its baseline did.
+        profit_cutoff: Shape (groups, 1): the cut-off that earned a baseline the most, or NaN if none earned anything.
     """
 
     cutoffs: Array
     baseline_shares: Array | None = None
     headline_depth: Array | None = None
+    profit_cutoff: Array | None = None
 
     def of_groups(self, groups: slice) -> "Bands":
-        shares = None if self.baseline_shares is None else self.baseline_shares[groups]
-        headline_depth = None if self.headline_depth is None else self.headline_depth[groups]
-        return Bands(self.cutoffs[groups], shares, headline_depth)
+        return Bands(self.cutoffs[groups], *(None if values is None else values[groups] for values in self[1:]))
 
 
 class Edges(NamedTuple):
@@ -98,20 +98,29 @@ class Binning:
         follows_pooled = options.rank == "overall" and has_segments
         return cls(np.hstack([bin_depths, headline_depth]), bands, keeps_ties, follows_pooled)
 
-    def marks(self, sizes: Array, objectives: Sequence[Objective], statistics: Sequence[Statistic]) -> Marks:
-        """The places where ranking must be exact: the edges, the windows around them, and the middle."""
+    def marks(
+        self,
+        sizes: Array,
+        objectives: Sequence[Objective],
+        statistics: Sequence[Statistic],
+        further_depths: Sequence[float] = (),
+    ) -> Marks:
+        """The places where ranking must be exact: the edges, the windows around them, the middle, and so on."""
         edges = self.depths
         if (edges == edges[POOLED]).all():  # as a rule they are, and one row is quicker to sort
             edges = edges[POOLED_ALONE]
-        middle = np.full((len(edges), 1), MIDDLE_DEPTH)
-        depths = _distinct_columns(np.hstack([middle, edges, *_window_around(edges)]))
+        in_every_group = np.array([MIDDLE_DEPTH, *further_depths])
+        depths = _distinct_columns(np.hstack([np.tile(in_every_group, (len(edges), 1)), edges, *_window_around(edges)]))
         depths = np.repeat(depths, len(sizes) // len(edges), axis=0)
 
         pooled_depths = None
         if self.follows_pooled:
-            depths[POOLED + 1 :] = MIDDLE_DEPTH
+            if not further_depths:  # a segment then needs none of the others
+                depths[POOLED + 1 :] = MIDDLE_DEPTH
             pooled_depths = self.depths[POOLED] * sizes[POOLED]
         cutoffs = self.bands.cutoffs if self.bands else np.empty((len(sizes), 0))
+        if self.bands and self.bands.profit_cutoff is not None:
+            cutoffs = np.hstack([cutoffs, np.fmin(self.bands.profit_cutoff, np.inf)])
         return Marks(depths * sizes[:, None], cutoffs, objectives, statistics, self.keeps_ties, pooled_depths)
 
     def of_groups(self, groups: slice) -> Self:

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
 from fastlift.measures.distributions import critical_z, one_sided_p
-from fastlift.measures.formulas import ROUNDING, Formulas, remainder
-from fastlift.measures.measure import Column, Format, Measure, with_interval
+from fastlift.measures.effective import is_thin
+from fastlift.measures.formulas import ROUNDING, Formulas, ratio, remainder
+from fastlift.measures.measure import Column, Format, Measure, as_effects, with_interval
 from fastlift.measures.pairs import (
     PAIR_AGAINST,
     PAIR_CLASS,
@@ -20,15 +21,15 @@ from fastlift.measures.pairs import (
     of_model,
     selected_by_both,
 )
-from fastlift.measures.statistics import IS_THIN, normal_interval
-from fastlift.measures.sums import DEPTH, cumulative
+from fastlift.measures.statistics import normal_interval
+from fastlift.measures.sums import DEPTH, EDGE, cumulative
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import OUTCOME, ROWS
 from fastlift.rows.plan import Model
 
-MOST_MODELS = 8  # with more, each is compared with the first alone
+MOST_MODELS = 8  # with more, each is compared only with the first and with the leader
 SWAP_SUMS = (ROWS, OUTCOME)
 
 _LEAST_DIFFERENCE = 1e-9
@@ -37,8 +38,9 @@ _ALIKE_DEPTHS = 0.1  # two cuts are alike if their depths differ by at most this
 
 def _tested_columns(name: str, header: str, format: Format) -> tuple[Column, ...]:
     return (
-        *with_interval(f"{name}_diff", f"{header} difference", format),
-        Column(f"{name}_p", f"{header} p", "p"),
+        *as_effects(
+            *with_interval(f"{name}_diff", f"{header} difference", format), Column(f"{name}_p", f"{header} p", "p")
+        ),
         Column(f"{name}_verdict", f"On {header}", "text"),
     )
 
@@ -59,44 +61,58 @@ COLUMNS = (
     *_tested_columns("auc", "AUC", "fine"),
     *_tested_columns("lorenz_gini", "Lorenz Gini", "fine"),
     *_tested_columns("qini", "Qini area", "score"),
+    *_tested_columns("profit", "Profit", "money"),
     *_swapped_columns("rows", "$rows"),
     *_swapped_columns("positives", "$positives"),
     *_swapped_columns("total", "Total"),
 )
 
 
-def pairs_of(models: Sequence[Model]) -> list[Pair]:
-    """Each of the user's models with the earlier ones of its class, in the order of the later model."""
+def pairs_of(models: Sequence[Model], leader: str | None = None) -> list[Pair]:
+    """Each of the user's models with the earlier ones of its class, in the order of the later model.
+
+    Past `MOST_MODELS`, a pair must hold the first model or the one that is named as the `leader`.
+    """
     of_class: dict[int, list[int]] = defaultdict(list)
+    leading = set()
     for index, model in enumerate(models):
         if model.score:
             of_class[model.class_index].append(index)
+            if model.score.name == leader:
+                leading.add(index)
 
     pairs = []
     for later, model in enumerate(models):
         if model.score:
             rivals = of_class[model.class_index]
-            if len(rivals) > MOST_MODELS:
-                rivals = rivals[:1]
+            if len(rivals) > MOST_MODELS and later not in leading:
+                rivals = [rival for rival in rivals if rival == rivals[0] or rival in leading]
             pairs += [(earlier, later) for earlier in rivals if earlier < later]
     return pairs
 
 
 class Comparison:
-    """The formulas of the comparisons table. The verdicts are corrected over the pairs; intervals and p are not."""
+    """The formulas of the comparisons table. The verdicts are corrected over the pairs; intervals and p are not.
+
+    Attributes:
+        cuts: Those at which the rows that two models both select must be summed.
+    """
 
     def __init__(self, measures: Sequence[Measure], options: Options) -> None:
         self._tested = [measure for measure in measures if measure.compares]
+        self.cuts = list(dict.fromkeys([EDGE, *(measure.compared_at for measure in self._tested)]))
         self._swapped = _swapped(options)
         self._estimates: Formulas = {}
         for measure in self._tested:
             difference = measure.difference()
-            can_be_judged = ~of_model(IS_THIN)
-            is_read_at_cut = not measure.statistics
-            if is_read_at_cut and options.ties == "keep":
+            can_be_judged = ~of_model(is_thin(options))
+            tested = difference.value
+            if difference.of_cut_and_tie and options.ties == "keep":
                 can_be_judged &= _are_cut_alike()
+                tested = _smaller(tested, _difference_at_one_depth(*difference.of_cut_and_tie))
             self._estimates |= {
                 f"{measure.compares}_diff": difference.value,
+                f"{measure.compares}_tested": tested,
                 f"{measure.compares}_variance": difference.variance.clip(lower_bound=0),
                 f"{measure.compares}_can_be_judged": can_be_judged,
             }
@@ -106,10 +122,10 @@ class Comparison:
     def table(self, pairs: Sequence[Compared], at_headline: pl.DataFrame) -> pl.DataFrame:
         """A row per `model`, `against` and `group`, which hold numbers. `at_headline` is as `PairColumns` takes it."""
         estimates = self.columns.frame(pairs, at_headline).select(**self._keys, **self._estimates, **self._swapped)
-        classes = {pair.model.model.class_index for pair in pairs}
+        plan = pairs[0].model.groups.plan
         tests: Formulas = {}
         for measure in self._tested:
-            tests |= _test(measure, pairs_per_class=len(pairs) // len(classes))
+            tests |= _test(measure, model_count=len(plan.scores) // plan.outcome.series_per_model)
         return estimates.fill_nan(None).select("model", "against", "group", **tests, **_kept(self._swapped))
 
 
@@ -128,19 +144,24 @@ def holm(z: pl.Expr, tests: int, family: Sequence[str]) -> pl.Expr:
     return position < first_to_fall.fill_null(tests + 1)
 
 
-def _test(measure: Measure, pairs_per_class: int) -> Formulas:
+def _test(measure: Measure, model_count: int) -> Formulas:
     name = measure.compares
     difference = pl.col(f"{name}_diff")
     variance = pl.col(f"{name}_variance")
+    tested = pl.col(f"{name}_tested").abs()
     z = (
-        pl.when(difference.abs() <= ROUNDING)
+        pl.when(tested <= ROUNDING)
         .then(0.0)
-        .when(difference.is_not_null() & (variance == 0))
+        .when(tested.is_not_null() & (variance == 0))
         .then(math.inf)
-        .otherwise(difference.abs() / variance.sqrt())
+        .otherwise(tested / variance.sqrt())
     )
-    stands = holm(z.fill_null(0), pairs_per_class, family=["class", "group"])
-    is_clear = stands & (difference.abs() > _LEAST_DIFFERENCE) & pl.col(f"{name}_can_be_judged")
+    pair_count = math.comb(model_count, 2)
+    if model_count <= MOST_MODELS:
+        stands = holm(z.fill_null(0), pair_count, family=["class", "group"])
+    else:  # which pairs were tested depends on which model was typed first, so none may lower the bar for another
+        stands = z > critical_z(2 * pair_count)
+    is_clear = stands & (tested > _LEAST_DIFFERENCE) & pl.col(f"{name}_can_be_judged")
     direction = pl.when(difference > 0).then(pl.lit("better")).otherwise(pl.lit("worse"))
 
     formulas = {f"{name}_diff": difference, **normal_interval(difference, variance).columns(f"{name}_diff")}
@@ -154,6 +175,24 @@ def _are_cut_alike() -> pl.Expr:
     """A cut that keeps a large tie whole goes deeper, where any model has less lift."""
     gap = (of_model(DEPTH) - of_against(DEPTH)).abs()
     return gap <= _ALIKE_DEPTHS * pl.min_horizontal(of_model(DEPTH), of_against(DEPTH))
+
+
+def _difference_at_one_depth(of_cut: pl.Expr, of_tie: pl.Expr) -> pl.Expr:
+    """The difference, if the deeper cut gave back so much of its tie that both reach the same depth."""
+    depth = pl.min_horizontal(of_model(DEPTH), of_against(DEPTH))
+
+    def at_that_depth(of: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+        given_back = of(DEPTH) - depth
+        return of(of_cut) + pl.when(given_back > 0).then(
+            ratio((of(of_cut) - of(of_tie)) * given_back, depth)
+        ).otherwise(0)
+
+    return at_that_depth(of_model) - at_that_depth(of_against)
+
+
+def _smaller(first: pl.Expr, second: pl.Expr) -> pl.Expr:
+    """The one that is nearer to 0, or 0 if their signs differ."""
+    return second.clip(pl.min_horizontal(first, 0.0), pl.max_horizontal(first, 0.0))
 
 
 def _swapped(options: Options) -> Formulas:

@@ -13,16 +13,18 @@ Rows in the same place share both brackets, so the sum of the squares follows fr
 """
 
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import polars as pl
 
+from fastlift.measures.clusters import ONE, Term, allowing_for_clusters, difference_allowing_for_clusters, scaled
 from fastlift.measures.distributions import Z
+from fastlift.measures.effective import effective_positives
 from fastlift.measures.formulas import ROUNDING, added, ratio, reading, step, unless_rounding
 from fastlift.measures.pairs import ABOVE_TIE, BELOW_TIE, IN_TIE, PLACES, of_against, of_model, overlap
 from fastlift.measures.products import OUTCOME_BY_SIZE, OUTCOME_SQUARES, SIZE_SQUARES
-from fastlift.measures.statistics import EFFECTIVE_POSITIVES, Interval, normal_interval
-from fastlift.measures.sums import DEPTH, EDGE, GROUP, HAS_NEGATIVE_OUTCOMES, cumulative, total
+from fastlift.measures.statistics import Interval, normal_interval, tail_allowance
+from fastlift.measures.sums import DEPTH, EDGE, GROUP, HAS_NEGATIVE_OUTCOMES, SumOf, cumulative, total
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
 from fastlift.ranking.sums import OUTCOME, POSITIVES, SIDES, SIZE, Product
@@ -42,10 +44,6 @@ _RATE_FOR_LIFT = step(
     "rate for lift",
     pl.when(_IS_FIXED).then(ratio(cumulative(OUTCOME), cumulative(SIZE))).otherwise(_LOCAL_RATE).fill_null(0),
 )
-
-
-class _SumOf(Protocol):
-    def __call__(self, product: Product, among: int | None = None) -> pl.Expr: ...
 
 
 class _Influence(NamedTuple):
@@ -83,7 +81,12 @@ def lift_difference_variance(gain: pl.Expr, options: Options) -> pl.Expr:
             squares.append(_sum_of_squares(influence, partial(_sum_in_places, against_place, model_place)))
     # If both models select the same rows, the sums that are left over hold only rounding errors.
     largest_term = of_model(ratio(total(OUTCOME_SQUARES), DEPTH**2))
-    return ratio(unless_rounding(added(squares), largest_term), of_model(total(OUTCOME)) ** 2)
+    independent = ratio(unless_rounding(added(squares), largest_term), of_model(total(OUTCOME)) ** 2)
+    on_lift = scaled(_influence_of_folds(gain, _RATE_FOR_LIFT, options), ratio(1.0, DEPTH))
+    variance = difference_allowing_for_clusters(independent, on_lift, options)
+    if outcome_of(options).response.is_yes_or_no:
+        return variance
+    return variance * of_model(tail_allowance(options))
 
 
 def _influence(place: int, gain: pl.Expr, rate: pl.Expr, options: Options) -> _Influence:
@@ -107,7 +110,7 @@ def _depth_by_side(options: Options) -> dict[int | None, pl.Expr]:
     return by_side
 
 
-def _sum_of_squares(influence: _Influence, sum_of: _SumOf) -> pl.Expr:
+def _sum_of_squares(influence: _Influence, sum_of: SumOf) -> pl.Expr:
     """Over the rows that `sum_of` covers. It expands (outcome * per_outcome + exposure * per_exposure) squared."""
     direct = sum_of(OUTCOME_SQUARES) * influence.per_outcome**2
     # Only the positives have an outcome.
@@ -119,25 +122,36 @@ def _sum_of_squares(influence: _Influence, sum_of: _SumOf) -> pl.Expr:
 
 def _variance(gain: pl.Expr, rate: pl.Expr, options: Options) -> pl.Expr:
     squares = added(_sum_of_squares(_influence(place, gain, rate, options), _SUMS_IN[place]) for place in PLACES)
-    return step("variance of the gain", ratio(squares.clip(lower_bound=0), total(OUTCOME) ** 2))
+    independent = step("variance of the gain", ratio(squares.clip(lower_bound=0), total(OUTCOME) ** 2))
+    return allowing_for_clusters(independent, _influence_of_folds(gain, rate, options), options)
+
+
+def _influence_of_folds(gain: pl.Expr, rate: pl.Expr, options: Options) -> list[Term]:
+    """The formula at the top, summed over a fold's rows."""
+    terms = [Term(ONE, cumulative.in_folds(OUTCOME)), Term(-gain, total.in_folds(OUTCOME))]
+    terms.append(Term(-rate, cumulative.in_folds(SIZE)))
+    for side, depth in _depth_by_side(options).items():
+        terms.append(Term(rate * depth, total.in_folds(SIZE, among=side)))
+    return scaled(terms, ratio(1.0, total(OUTCOME)))
 
 
 def _interval(gain: pl.Expr, variance: pl.Expr, options: Options) -> Interval:
-    as_share = _share_interval(gain, variance)
     if outcome_of(options).response.is_yes_or_no:
-        return as_share
+        return _share_interval(gain, variance, effective_positives(options))
+    as_share = _share_interval(
+        gain, step("variance with the tail", variance * tail_allowance(options)), effective_positives(options)
+    )
     # With negative outcomes a gain is no share: it can lie below 0 or above 1.
-    is_uncertain = (DEPTH < 1) & (variance > _LEAST_VARIANCE)
-    unbounded = normal_interval(gain, pl.when(is_uncertain).then(variance).otherwise(0.0))
+    is_certain = (DEPTH >= 1) | (variance <= _LEAST_VARIANCE)
+    unbounded = normal_interval(gain, pl.when(is_certain).then(0.0).otherwise(variance))
     return Interval(
         low=pl.when(HAS_NEGATIVE_OUTCOMES).then(unbounded.low).otherwise(as_share.low),
         high=pl.when(HAS_NEGATIVE_OUTCOMES).then(unbounded.high).otherwise(as_share.high),
     )
 
 
-def _share_interval(gain: pl.Expr, variance: pl.Expr) -> Interval:
+def _share_interval(gain: pl.Expr, variance: pl.Expr, positives: pl.Expr) -> Interval:
     """Agresti and Coull's interval, for the number of binomial trials that would give this variance."""
-    positives = EFFECTIVE_POSITIVES
     spread = step("binomial spread", gain * (1 - gain))
 
     # With hardly any positives on one side of the cut, the estimated variance is too small to trust. "Hardly any" is

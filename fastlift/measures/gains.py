@@ -7,11 +7,12 @@ from fastlift.measures.formulas import NULL, Formulas, ratio, ratio_if_positive,
 from fastlift.measures.gain_variance import gain_interval, lift_difference_variance, lift_interval
 from fastlift.measures.measure import Column, Measure, with_interval
 from fastlift.measures.pairs import Difference, change_in
-from fastlift.measures.products import VARIANCE_SUMS
+from fastlift.measures.products import OUTCOME_CUBES, VARIANCE_SUMS
 from fastlift.measures.sums import (
     BASE_RATE,
     BIN,
     DEPTH,
+    EDGE,
     HAS_NEGATIVE_OUTCOMES,
     at_bin,
     cumulative,
@@ -46,7 +47,7 @@ class Gains(Measure):
         *with_interval("cum_gain", "Gain so far", "share"),
         *with_interval("cum_lift", "Lift so far", "lift"),
         Column("best_gain", "Perfect gain", "share"),
-        Column("base_rate", "Rate", "rate"),
+        *with_interval("base_rate", "Rate", "rate"),
         *HEADLINE_COLUMNS,
         Column("gain_at", "Gain", "share"),
         *with_interval("lift_at", "Lift", "lift"),
@@ -56,8 +57,11 @@ class Gains(Measure):
     )
     listed_as = "gains"
     compares = "lift"
-    sums = VARIANCE_SUMS
     overlap_sums = VARIANCE_SUMS
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.sums = VARIANCE_SUMS if self.outcome.response.is_yes_or_no else (*VARIANCE_SUMS, OUTCOME_CUBES)
 
     def gains(self) -> Formulas:
         rate = ratio(in_bin(OUTCOME), in_bin(SIZE))
@@ -96,7 +100,8 @@ class Gains(Measure):
         }
 
     def difference(self) -> Difference:
-        return Difference(change_in(LIFT), lift_difference_variance(GAIN, self.options))
+        lift_of_tie = ratio(ratio(EDGE.in_tie(OUTCOME), EDGE.in_tie(SIZE)), BASE_RATE)
+        return Difference(change_in(LIFT), lift_difference_variance(GAIN, self.options), (LIFT, lift_of_tie))
 
     @property
     def _captured(self) -> str:

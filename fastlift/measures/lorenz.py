@@ -9,7 +9,7 @@ from fastlift.measures.areas import Area
 from fastlift.measures.binned import Binned
 from fastlift.measures.formulas import ROUNDING, Formulas, added, ratio, reading, step
 from fastlift.measures.measure import with_interval
-from fastlift.measures.statistics import LinearFormula
+from fastlift.measures.statistics import LinearFormula, tail_allowance
 from fastlift.measures.sums import total
 from fastlift.ranking.marks import Linear
 from fastlift.ranking.sums import OUTCOME, SIDES, SIZE, Sums
@@ -43,6 +43,9 @@ class Lorenz(Area):
     def offset(self, side: int) -> LinearFormula:
         twice_area = self._twice_area_under_curve()
         return {"outcome": -ratio(twice_area, total(OUTCOME)), "exposure": -ratio(twice_area, total(SIZE))}
+
+    def allowance(self) -> pl.Expr:
+        return super().allowance() if self.outcome.response.is_yes_or_no else tail_allowance(self.options)
 
     def summary(self) -> Formulas:
         formulas = super().summary()

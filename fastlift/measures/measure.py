@@ -7,6 +7,7 @@ from fastlift.factors import Factor
 from fastlift.measures.binned import Binned
 from fastlift.measures.formulas import Formulas
 from fastlift.measures.pairs import Difference
+from fastlift.measures.sums import EDGE, Cut
 from fastlift.observations import Observation
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
@@ -37,6 +38,12 @@ class Column(NamedTuple):
     header: str  # `$rows` and `$positives` stand for what the user calls them
     format: Format
     needs_outcomes: bool = True  # otherwise it has values in a check without labels too
+    is_effect: bool = False  # it rests on a campaign's effect, so it is null unless that was randomized
+
+
+def as_effects(*columns: Column) -> tuple[Column, ...]:
+    """The same columns, marked as resting on a campaign's effect."""
+    return tuple(column._replace(is_effect=True) for column in columns)
 
 
 def with_interval(name: str, header: str, format: Format) -> tuple[Column, ...]:
@@ -62,6 +69,11 @@ class Measure:
         sums: The products that the scan must sum. `ROWS`, `SIZE` and `OUTCOME` are always summed.
         derived: Factors of those products that are worked out from a row's other factors.
         overlap_sums: The products that `difference` needs summed over the rows that two models both select.
+        compared_at: The cut whose overlap that is.
+        fold_sums: The products that it needs per fold, if the run has a cluster. The `RUNNING` ones always are.
+        fold_cuts: Where it needs them, besides the edges.
+        depths: Further depths at which the ranking must be exact, as shares.
+        forecasts: It needs the ranking exact at the depths of `forecast.py`.
         objectives: What it needs the exact optimum of, over all thresholds, as in `ks.py`.
         statistics: What it needs every row's rank for, as in `auc.py`.
     """
@@ -71,9 +83,14 @@ class Measure:
     inputs: ClassVar[tuple[Factor, ...]] = ()
     kinds: ClassVar[tuple[ModelKind, ...]] = ("score",)
     compares: ClassVar[str] = ""
+    forecasts: ClassVar[bool] = False
     sums: Sequence[Product] = ()
     derived: Sequence[Derived] = ()
     overlap_sums: Sequence[Product] = ()
+    compared_at: Cut = EDGE
+    fold_sums: Sequence[Product] = ()
+    fold_cuts: Sequence[Cut] = ()
+    depths: Sequence[float] = ()
     objectives: Sequence[Objective] = ()
     statistics: Sequence[Statistic] = ()
 

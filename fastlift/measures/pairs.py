@@ -4,7 +4,7 @@ Each row compares a `model` with an earlier one, `against`. It has what either h
 sums, and sums over the rows that their two cuts have in common.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.measures.binned import Binned
 from fastlift.measures.formulas import added, columns_in, prerequisites, reading, step
-from fastlift.measures.sums import EDGE, GROUP, MODEL
+from fastlift.measures.sums import EDGE, GROUP, MODEL, Cut
 from fastlift.ranking.sums import Product, Sums
 
 # Where a row lies, seen from one cut.
@@ -30,13 +30,13 @@ _OF_AGAINST = "against's "
 class Compared(NamedTuple):
     """Two models of the same groups.
 
-    `overlap` has shape (sides, groups, 2, 2). The last two axes are a row's place, `ABOVE_TIE` or `IN_TIE`, under
-    `against` and under `model`.
+    `overlaps` has sums of shape (sides, groups, 2, 2) for each cut at which they are compared. The last two axes
+    are a row's place, `ABOVE_TIE` or `IN_TIE`, under `against` and under `model`.
     """
 
     against: Binned
     model: Binned
-    overlap: Sums
+    overlaps: Mapping[Cut, Sums]
 
 
 class Difference(NamedTuple):
@@ -44,6 +44,8 @@ class Difference(NamedTuple):
 
     value: pl.Expr
     variance: pl.Expr
+    # For a mean over the rows above the headline cut: that mean, and the same of the cut's tie alone.
+    of_cut_and_tie: tuple[pl.Expr, pl.Expr] | None = None
 
 
 # The keys of a row.
@@ -69,22 +71,25 @@ def change_in(formula: pl.Expr) -> pl.Expr:
 
 
 @cache
-def overlap(against_place: int, model_place: int, product: Product, among: int | None = None) -> pl.Expr:
+def overlap(
+    against_place: int, model_place: int, product: Product, among: int | None = None, cut: Cut = EDGE
+) -> pl.Expr:
     """The sum over the rows in one place under each model. Neither place may be `BELOW_TIE`."""
 
     def read(pair: Compared) -> Array:
-        sums = pair.overlap.total(product) if among is None else pair.overlap[product][among]
+        by_side = pair.overlaps[cut]
+        sums = by_side.total(product) if among is None else by_side[product][among]
         return np.asarray(sums[:, against_place, model_place, None])
 
     return reading(f"overlap {' x '.join(product)}", read)
 
 
-def selected_by_both(product: Product, among: int | None = None) -> pl.Expr:
-    """The sum over the rows that both headline cuts select. The two models' shares of a tie are independent."""
-    against_shares = {ABOVE_TIE: pl.lit(1.0), IN_TIE: of_against(EDGE.tie_share)}
-    model_shares = {ABOVE_TIE: pl.lit(1.0), IN_TIE: of_model(EDGE.tie_share)}
+def selected_by_both(product: Product, among: int | None = None, cut: Cut = EDGE) -> pl.Expr:
+    """The sum over the rows that both models' cuts select. The two models' shares of a tie are independent."""
+    against_shares = {ABOVE_TIE: pl.lit(1.0), IN_TIE: of_against(cut.tie_share)}
+    model_shares = {ABOVE_TIE: pl.lit(1.0), IN_TIE: of_model(cut.tie_share)}
     return added(
-        overlap(against_place, model_place, product, among) * against_share * model_share
+        overlap(against_place, model_place, product, among, cut) * against_share * model_share
         for against_place, against_share in against_shares.items()
         for model_place, model_share in model_shares.items()
     )

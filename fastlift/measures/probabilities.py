@@ -7,7 +7,7 @@ import polars as pl
 
 from fastlift.arrays import Array
 from fastlift.measures.binned import Binned
-from fastlift.measures.calibration import EXPECTED
+from fastlift.measures.calibration import EXPECTED, calibration_design_effect, only_of_predictions
 from fastlift.measures.distributions import beta_cdf, chi_squared_tail
 from fastlift.measures.formulas import NULL, ROUNDING, Formulas, computed_by, ratio
 from fastlift.measures.measure import Column, Measure
@@ -28,9 +28,9 @@ _SQUARED_ERROR_VARIANCE: Product = (*ROWS, "squared_error_variance")
 
 
 def _chance(factors: Factors) -> Array:
-    if "exposure" in factors:
-        return np.asarray(np.minimum(factors["score"] * factors["exposure"], 1))
-    return np.asarray(factors["score"])
+    """A score that is no probability is summed all the same, and its columns are null."""
+    chance = factors["score"] * factors["exposure"] if "exposure" in factors else factors["score"]
+    return np.asarray(chance.clip(0, 1))
 
 
 def _squared_error(factors: Factors) -> Array:
@@ -91,32 +91,37 @@ class Probabilities(Measure):
         return options.calibration
 
     def gains(self) -> Formulas:
-        return {"jeffreys_p": self._unless_weighted(_jeffreys_p(in_bin))}
+        return only_of_predictions({"jeffreys_p": self._unless_weighted(_jeffreys_p(in_bin, self.options))})
 
     def summary(self) -> Formulas:
         excess_error = total(_SQUARED_ERROR) - total(_EXPECTED_SQUARED_ERROR)
-        standard_error = total(_SQUARED_ERROR_VARIANCE).clip(lower_bound=0).sqrt()
+        # Clusters scale the tests down, as in Rao and Scott's first-order correction.
+        effect = calibration_design_effect(total, self.options)
+        standard_error = (total(_SQUARED_ERROR_VARIANCE).clip(lower_bound=0) * effect).sqrt()
         bins_with_rows = sum_over_bins("bins with rows", _in_bin_of_whole_ties(ROWS) > 0)
-        hosmer_lemeshow = pl.when(bins_with_rows > 0).then(sum_over_bins("Hosmer-Lemeshow", _hosmer_lemeshow_term()))
-        return {
-            "jeffreys_p": self._unless_weighted(_jeffreys_p(total)),
+        squares = sum_over_bins("Hosmer-Lemeshow", _hosmer_lemeshow_term())
+        hosmer_lemeshow = pl.when(bins_with_rows > 0).then(squares / effect)
+        formulas = {
+            "jeffreys_p": self._unless_weighted(_jeffreys_p(total, self.options)),
             "brier": ratio(total(_SQUARED_ERROR), total(ROWS)),
             "log_loss": ratio(total(_LOG_LOSS), total(ROWS)),
             "spiegelhalter_z": self._unless_weighted(ratio(excess_error, standard_error)),
             "hosmer_lemeshow": self._unless_weighted(hosmer_lemeshow),
             "hosmer_lemeshow_p": self._unless_weighted(computed_by(chi_squared_tail, hosmer_lemeshow, bins_with_rows)),
         }
+        return only_of_predictions(formulas)
 
     def _unless_weighted(self, test: pl.Expr) -> pl.Expr:
         """The tests count rows, so they do not hold for weights."""
         return NULL if self.options.is_weighted else test
 
 
-def _jeffreys_p(sum_of: SumOver) -> pl.Expr:
+def _jeffreys_p(sum_of: SumOver, options: Options) -> pl.Expr:
     """One-sided: a small value says that the predicted rate is too low."""
     predicted_rate = ratio(sum_of(EXPECTED), sum_of(ROWS)).clip(upper_bound=1)
-    positives = sum_of(ROWS, among=POSITIVES)
-    negatives = sum_of(ROWS, among=NEGATIVES)
+    effect = calibration_design_effect(sum_of, options)
+    positives = sum_of(ROWS, among=POSITIVES) / effect
+    negatives = sum_of(ROWS, among=NEGATIVES) / effect
     return computed_by(beta_cdf, predicted_rate, positives + 0.5, negatives + 0.5)
 
 

@@ -7,3 +7,5 @@ OUTCOME_SQUARES: Product = (*SQUARES, "outcome", "outcome")
 OUTCOME_BY_SIZE: Product = (*SQUARES, "outcome", "exposure")
 
 VARIANCE_SUMS = (SQUARES, SIZE_SQUARES, OUTCOME_BY_SIZE, OUTCOME_SQUARES)
+
+OUTCOME_CUBES: Product = (*SQUARES, "weight", "outcome", "outcome", "outcome")  # how heavy a target's tail is

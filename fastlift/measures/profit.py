@@ -1,179 +1,158 @@
-"""`--cost` and `--value`: what acting on the top of the ranking earns."""
+"""`--cost` and `--value`: what acting on the top of the ranking earns, here and on new rows.
 
-from typing import NamedTuple
+This is what the two kinds of profit share. `earnings.py` has that of a label or a target, and `campaign_profit.py`
+that of a campaign.
+"""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array
-from fastlift.measures.amount import AMOUNT
+from fastlift.measures.binned import Binned
+from fastlift.measures.clusters import Term, design_effect, difference_allowing_for_clusters
+from fastlift.measures.cutoffs import BASELINE_CUTOFF, TYPED_CUTOFF, shortest_cutoff
+from fastlift.measures.forecast import WIDENING
 from fastlift.measures.formulas import Formulas, computed_by, ratio, reading, step
-from fastlift.measures.gains import reaches
-from fastlift.measures.measure import Column, Measure
-from fastlift.measures.sums import (
-    BIN,
-    EDGE,
-    SIGN,
-    SumOver,
-    at_bin,
-    cumulative,
-    max_over_bins,
-    min_over_bins,
-    optimum_of,
-    total,
-)
-from fastlift.measures.uplift import incremental
+from fastlift.measures.measure import Column, Measure, as_effects, with_interval
+from fastlift.measures.pairs import Difference, change_in, of_against, of_model
+from fastlift.measures.statistics import Interval
+from fastlift.measures.sums import SIGN, Cut, SumOver, cumulative, total
 from fastlift.options import Options
-from fastlift.outcomes import outcome_of
-from fastlift.ranking.sums import OUTCOME, POSITIVES, ROWS, SIZE, Derived, Factors, Product, Sums
-
-_UPSIDE: Product = (*ROWS, "upside")  # earnings above 0, which bound the profit of any part of some rows
-_MOST_DECIMALS = 17
+from fastlift.ranking.sums import ROWS, SIZE
 
 
-class Earnings(NamedTuple):
-    """The `Objective` that the scan maximises to find the best profit."""
-
-    cost: float  # of acting on a row
-    worth: float  # of each unit that is earned
-    earned: Product  # the positives, a target or an amount
-
-    @classmethod
-    def of(cls, options: Options) -> "Earnings":
-        cost = options.cost or 0.0
-        if options.value is not None:
-            return cls(cost, options.value, OUTCOME)
-        is_yes_or_no = outcome_of(options).response.is_yes_or_no
-        return cls(cost, 1.0, AMOUNT if is_yes_or_no else OUTCOME)
-
-    @property
-    def reads(self) -> tuple[Product, ...]:
-        return ROWS, self.earned
-
-    def value(self, sums: Sums, totals: Sums) -> Array:
-        return np.asarray(self.worth * sums[self.earned][POSITIVES] - self.cost * sums.rows)
-
-    def upside(self, sums: Sums, totals: Sums) -> Array:
-        if self.earned == OUTCOME and sums.layout.outcome_is_side:
-            return max(self.worth - self.cost, 0) * sums.positives
-        return np.asarray(self.worth * sums[_UPSIDE][POSITIVES])
+def prices(options: Options) -> tuple[float, float]:
+    """The cost of acting on a row, and the worth of each unit that is earned."""
+    return options.cost or 0.0, 1.0 if options.value is None else options.value
 
 
-_BEST_CUT = optimum_of("the best profit", Earnings.of)
+def _read_has_baseline_profit(model: Binned) -> Array:
+    assert model.binning.bands
+    return np.full((1, 1), model.binning.bands.profit_cutoff is not None)
+
+
 # The prices are columns, so that the steps which use them are the same in every run.
-_COST = reading("cost", lambda model: np.full((1, 1), float(Earnings.of(model.groups.plan.options).cost)))
-_WORTH = reading("worth", lambda model: np.full((1, 1), float(Earnings.of(model.groups.plan.options).worth)))
+COST = reading("cost", lambda model: np.full((1, 1), float(prices(model.groups.plan.options)[0])))
+WORTH = reading("worth", lambda model: np.full((1, 1), float(prices(model.groups.plan.options)[1])))
 _IS_FLOAT32 = reading("is Float32", lambda model: np.full((1, 1), model.model.score.is_float32))
-
-_COLUMNS = (
-    Column("cum_profit", "Profit so far", "money"),
-    Column("best_profit", "Peak profit", "money"),
-    Column("best_profit_depth", "Depth of peak profit", "share"),
-    Column("best_profit_score", "Score at peak profit", "score"),
-    Column("best_profit_rows", "$rows at peak profit", "count"),
-    Column("best_profit_cutoff", "Cut-off for peak profit", "score"),
-)
+_HAS_BASELINE_PROFIT = reading("has a baseline's profit", _read_has_baseline_profit)
 
 
-class Profit(Measure):
-    """What the selected rows earn, less what they cost. Its optimum is exact, over all thresholds."""
+class Profit(Measure, ABC):
+    """The profit at each edge, at the best cut, and to expect of that cut on new rows.
 
-    columns = _COLUMNS
-    listed_as = "profit"
+    Attributes:
+        best_cut: The cut that earns the most.
+    """
+
+    columns = as_effects(
+        *with_interval("cum_profit", "Profit so far", "money"),
+        Column("best_profit", "Peak profit", "money"),
+        Column("best_profit_depth", "Depth of peak profit", "share"),
+        Column("best_profit_score", "Score at peak profit", "score"),
+        Column("best_profit_rows", "$rows at peak profit", "count"),
+        Column("best_profit_cutoff", "Cut-off for peak profit", "score"),
+        *with_interval("forecast_profit", "Profit to expect", "money"),
+        *with_interval("profit_at", "Profit", "money"),
+        Column("baseline_cutoff_profit", "Profit at the baseline's cut-off", "money"),
+    )
+    compares = "profit"
+    best_cut: Cut
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._earnings = Earnings.of(options)
-        self.objectives = (self._earnings,)
-        do_events_earn_alike = self._earnings.earned == OUTCOME and self.outcome.response.is_yes_or_no
-        if not do_events_earn_alike:
-            self.sums = (_UPSIDE,)
-            self.derived = (Derived("upside", _upside, only_of_events=True),)
+        self.fold_cuts = (self.best_cut,)
+        if options.at is None:
+            self.compared_at = TYPED_CUTOFF if options.cutoffs else self.best_cut
 
     @staticmethod
     def applies(options: Options) -> bool:
         return options.wants_profit
 
-    def gains(self) -> Formulas:
-        return {"cum_profit": self._profit(cumulative)}
+    @abstractmethod
+    def profit(self, sum_of: SumOver) -> pl.Expr:
+        """What acting on some rows earns, less what it costs."""
 
-    def summary(self) -> Formulas:
-        return _best_cut_columns(
-            profit=self._profit(_BEST_CUT.cumulative),
-            size=_BEST_CUT.cumulative(SIZE),
-            rows=_BEST_CUT.cumulative(ROWS),
-            score=_BEST_CUT.score,
-            next_score=_BEST_CUT.next_score,
-        )
+    @abstractmethod
+    def variance(self, sum_of: SumOver) -> pl.Expr:
+        """Of that profit, if the rows are independent."""
 
-    def _profit(self, sum_of: SumOver) -> pl.Expr:
-        return _WORTH * sum_of(self._earnings.earned, among=POSITIVES) - _COST * sum_of(ROWS)
+    @abstractmethod
+    def covariance(self, cut: Cut) -> pl.Expr:
+        """Likewise between two models' profits, over the frame of pairs."""
 
+    @abstractmethod
+    def influence(self, sum_of: SumOver) -> list[Term]:
+        """Of a fold's rows on that profit."""
 
-class CampaignProfit(Measure):
-    """Only the extra outcome earns.
+    @abstractmethod
+    def interval(self, sum_of: SumOver) -> Interval:
+        """The 95% interval of what the cut-off that selects some rows would earn on as many new ones."""
 
-    The optimum is sought at the bins' edges. Over all thresholds, that of a noisy difference would mostly be noise.
-    """
-
-    columns = _COLUMNS
-    listed_as = "campaign_profit"
-
-    @staticmethod
-    def applies(options: Options) -> bool:
-        return options.wants_profit
+    @abstractmethod
+    def value_on_new_rows(self) -> pl.Expr:
+        """What `forecast.py` gives for each group's best cut."""
 
     def gains(self) -> Formulas:
-        return {"cum_profit": self._profit()}
+        return self._with_interval("cum_profit", cumulative)
 
     def summary(self) -> Formulas:
-        profit = self._profit()
-        best = max_over_bins("best profit", profit)
-        pays = ~reaches(pl.lit(0.0), best)
-        # It is null where no cut pays, and then the best is to select nobody.
-        best_bin = min_over_bins("best bin", pl.when(pays & reaches(profit, best)).then(BIN))
-        return _best_cut_columns(
-            profit=pl.when(pays).then(best).otherwise(0.0),
-            size=at_bin("best size", best_bin, cumulative(SIZE)).fill_null(0),
-            rows=at_bin("best rows", best_bin, cumulative(ROWS)).fill_null(0),
-            score=at_bin("best score", best_bin, EDGE.score),
-            next_score=at_bin("score after the best", best_bin, EDGE.next_score),
+        best = self.best_cut
+        formulas = {
+            "best_profit": self.profit(best.cumulative),
+            "best_profit_depth": ratio(best.cumulative(SIZE), total(SIZE)),
+            "best_profit_score": best.score,
+            "best_profit_rows": best.cumulative(ROWS),
+            "best_profit_cutoff": computed_by(shortest_cutoff, best.score, best.next_score, SIGN, _IS_FLOAT32),
+            "forecast_profit": self._forecast(),
+            **self._forecast_interval().columns("forecast_profit"),
+            **self._with_interval("profit_at", cumulative),
+        }
+        if self.options.cutoffs_from:
+            formulas["baseline_cutoff_profit"] = pl.when(_HAS_BASELINE_PROFIT).then(
+                self.profit(BASELINE_CUTOFF.cumulative)
+            )
+        return formulas
+
+    def difference(self) -> Difference:
+        """At the typed cut, or else between the forecasts for each model's own best cut."""
+        selected = self.compared_at.cumulative
+        variance = self.variance(selected)
+        independent = of_model(variance) + of_against(variance) - 2 * self.covariance(self.compared_at)
+        variance = difference_allowing_for_clusters(independent, self.influence(selected), self.options)
+        if self.options.is_cut_typed:
+            return Difference(change_in(self.profit(selected)), variance)
+        # The two allowances for choosing a cut are rough, so their difference counts as noise.
+        return Difference(change_in(self._forecast()), WIDENING**2 * variance + change_in(self._flattery()) ** 2)
+
+    def design_effect(self, sum_of: SumOver) -> pl.Expr:
+        """How many times larger the clusters make the variance of some rows' profit."""
+        return design_effect(self.variance(sum_of), self.influence(sum_of), self.options)
+
+    def _with_interval(self, name: str, sum_of: SumOver) -> Formulas:
+        return {name: self.profit(sum_of), **self._interval_unless_empty(sum_of).columns(name)}
+
+    def _interval_unless_empty(self, sum_of: SumOver) -> Interval:
+        """Acting on nobody earns 0 for certain."""
+        return Interval(*(pl.when(sum_of(ROWS) > 0).then(end).otherwise(0.0) for end in self.interval(sum_of)))
+
+    def _forecast(self) -> pl.Expr:
+        selected = self.best_cut.cumulative
+        forecast = self.value_on_new_rows().clip(upper_bound=self.profit(selected))
+        return step("forecast", pl.when((selected(ROWS) > 0) | forecast.is_null()).then(forecast).otherwise(0.0))
+
+    def _flattery(self) -> pl.Expr:
+        return step("flattery", self.profit(self.best_cut.cumulative) - self._forecast())
+
+    def _forecast_interval(self) -> Interval:
+        selected = self.best_cut.cumulative
+        profit = self.profit(selected)
+        of_best_cut = self._interval_unless_empty(selected)
+        # Clusters add noise, and so flatter the best cut more. They change no estimate, so the interval takes that in.
+        more_flattery = self._flattery() * (self.design_effect(selected).sqrt() - 1)
+        return Interval(
+            low=self._forecast() - WIDENING * (profit - of_best_cut.low) - more_flattery,
+            high=self._forecast() + WIDENING * (of_best_cut.high - profit),
         )
-
-    @staticmethod
-    def _profit() -> pl.Expr:
-        return step("campaign profit", _WORTH * incremental() - _COST * cumulative(ROWS))
-
-
-def _best_cut_columns(
-    *, profit: pl.Expr, size: pl.Expr, rows: pl.Expr, score: pl.Expr, next_score: pl.Expr
-) -> Formulas:
-    return {
-        "best_profit": profit,
-        "best_profit_depth": ratio(size, total(SIZE)),
-        "best_profit_score": score,
-        "best_profit_rows": rows,
-        "best_profit_cutoff": computed_by(_shortest_cutoff, score, next_score, SIGN, _IS_FLOAT32),
-    }
-
-
-def _upside(factors: Factors) -> Array:
-    earned = factors["amount"] if "amount" in factors else factors["outcome"]
-    return np.asarray(np.maximum(earned, 0))
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _shortest_cutoff(score: Array, next_score: Array, sign: Array, is_float32: Array) -> Array:
-    """The number with the fewest decimals that, as a cut-off, takes `score` and leaves `next_score`.
-
-    For 0.4371 and 0.4185 it is 0.43. Each array has a value per model and group.
-    """
-    taken = sign * score
-    left = sign * next_score
-    shortest = taken
-    for scale in 10.0 ** np.arange(_MOST_DECIMALS, -1, -1):
-        for candidate in (np.floor(taken * scale) / scale, np.round(taken * scale) / scale):
-            as_compared = np.where(is_float32, candidate.astype(np.float32), candidate)
-            separates = (as_compared <= taken) & ~(as_compared <= left)  # `left` is NaN if nobody is left
-            shortest = np.where(separates | (as_compared == taken), candidate, shortest)
-    return np.asarray(sign * shortest + 0.0)  # adding 0.0 turns -0.0 into 0.0

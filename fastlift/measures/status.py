@@ -5,22 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from fastlift.measures.arms import uplift
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import MIDDLE_DEPTH
+from fastlift.measures.clusters import DEGREES_OF_FREEDOM
+from fastlift.measures.effective import WEIGHTED_POSITIVES, effective_positives, effective_rows, is_thin
 from fastlift.measures.formulas import Formulas, first_that_holds, ratio, reading
 from fastlift.measures.measure import Column, Figures, Measure
 from fastlift.measures.products import OUTCOME_SQUARES, VARIANCE_SUMS
 from fastlift.measures.special_codes import special_codes
 from fastlift.measures.statistics import (
-    EFFECTIVE_POSITIVES,
-    EFFECTIVE_ROWS,
     FEW_POSITIVES,
-    IS_THIN,
     are_few,
+    rate_design_effect,
     residual_squares,
 )
 from fastlift.measures.sums import BASE_RATE, DEPTH, EDGE, Cut, between, total
-from fastlift.measures.uplift import uplift
 from fastlift.observations import (
     ConstantScore,
     FewHeavyRows,
@@ -53,16 +53,22 @@ class Status(Measure):
         Column("status", "Status", "text", needs_outcomes=False),
         Column("effective_rows", "Effective rows", "count", needs_outcomes=False),
         Column("effective_positives", "Effective $positives", "count"),
+        Column("cluster_df", "Degrees of freedom", "count", needs_outcomes=False),
     )
     listed_as = "status"
     sums = VARIANCE_SUMS
 
     def summary(self) -> Formulas:
         formulas = {"status": self._status()}
-        do_rows_count_alike = not (self.options.is_weighted or self.options.exposure)
+        options = self.options
+        do_rows_count_alike = not (
+            options.is_weighted or options.exposure or options.propensity or options.is_clustered
+        )
         if not (do_rows_count_alike and self.outcome.response.is_yes_or_no):
-            formulas["effective_rows"] = EFFECTIVE_ROWS
-            formulas["effective_positives"] = EFFECTIVE_POSITIVES
+            formulas["effective_rows"] = effective_rows(options)
+            formulas["effective_positives"] = effective_positives(options)
+        if options.is_clustered:
+            formulas["cluster_df"] = DEGREES_OF_FREEDOM
         return formulas
 
     def diagnostics(self) -> Formulas:
@@ -70,9 +76,9 @@ class Status(Measure):
         tie_depth = ratio(EDGE.in_tie(SIZE), total(SIZE))
         is_large = (tie_depth > _LARGE_TIE * DEPTH) & (EDGE.in_tie(LINES) > 1)
         return {
-            "has_positives": EFFECTIVE_POSITIVES > 0,
-            "has_few_positives": are_few(EFFECTIVE_POSITIVES),
-            "is_thin": IS_THIN,
+            "has_positives": WEIGHTED_POSITIVES > 0,
+            "has_few_positives": self._has_few_positives(),
+            "is_thin": is_thin(self.options),
             "has_large_tie": (is_inside_tie & is_large).fill_null(False),
             "tied_rows": EDGE.in_tie(ROWS),
             "tie_share": EDGE.tie_share,
@@ -107,9 +113,15 @@ class Status(Measure):
             **self._lacking(),
             "constant_score": _HAS_ONE_SCORE,
             "inverted": self._looks_inverted(),
-            "few_positives": are_few(EFFECTIVE_POSITIVES),
+            "few_positives": self._has_few_positives(),
         }
         return first_that_holds(conditions).fill_null("ok")
+
+    def _has_few_positives(self) -> pl.Expr:
+        return are_few(pl.coalesce(effective_positives(self.options), WEIGHTED_POSITIVES))
+
+    def _design_effect(self) -> pl.Expr:
+        return rate_design_effect(total, self.options)
 
     def _lacking(self) -> Formulas:
         """Per status, whether a group has no row of a kind that the figures need."""
@@ -128,7 +140,7 @@ class Status(Measure):
         # Whether a row is in the top half is a coin's toss, with variance 1/4, except for the rows of that tie.
         tie_depth = ratio(_MIDDLE.in_tie(SIZE), total(SIZE))
         selection_variance = (0.25 - tie_depth * _MIDDLE.tie_share * (1 - _MIDDLE.tie_share)).clip(lower_bound=0)
-        standard_error = (selection_variance * residual_squares(total, BASE_RATE)).sqrt()
+        standard_error = (selection_variance * residual_squares(total, BASE_RATE) * self._design_effect()).sqrt()
         return shortfall > _INVERTED_ERRORS * standard_error
 
 
@@ -147,9 +159,9 @@ class CampaignStatus(Status):
     def _looks_inverted(self) -> pl.Expr:
         top = uplift(_in_top_half)
         bottom = uplift(_in_bottom_half)
-        standard_error = (top.variance + bottom.variance).sqrt()
+        standard_error = ((top.variance + bottom.variance) * self._design_effect()).sqrt()
         is_clear = bottom.value - top.value > _INVERTED_ERRORS * standard_error + 1e-9
-        return is_clear & EFFECTIVE_POSITIVES.ge(FEW_POSITIVES)
+        return is_clear & effective_positives(self.options).ge(FEW_POSITIVES)
 
 
 def score_range(model: Binned) -> tuple[float, float]:

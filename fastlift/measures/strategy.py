@@ -33,7 +33,7 @@ class Strategy(Measure):
     sums = VARIANCE_SUMS
 
     def gains(self) -> Formulas:
-        formulas = rate_interval(in_bin, self.outcome).columns("rate")
+        formulas = rate_interval(in_bin, self.options).columns("rate")
         if self.outcome.has_negatives:
             negative_share = ratio(cumulative(ROWS, among=NEGATIVES), total(ROWS, among=NEGATIVES))
             formulas["cum_negative_share"] = negative_share.clip(upper_bound=1)
@@ -46,4 +46,4 @@ class Strategy(Measure):
         formulas = {"rate_at": ratio(cumulative(OUTCOME), cumulative(SIZE))}
         if self.outcome.has_negatives:
             formulas["best_lift_at"] = ratio(perfect_gain(self.options), DEPTH)
-        return formulas
+        return formulas | rate_interval(total, self.options).columns("base_rate")

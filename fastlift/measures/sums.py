@@ -15,6 +15,7 @@ campaign the sides are the arms instead, `TREATED` and `CONTROL`, so a measure o
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -28,14 +29,28 @@ from fastlift.ranking.marks import Objective
 from fastlift.ranking.sums import OUTCOME, POSITIVES, SIZE, Product, Sums
 
 Locate = Callable[[Binned], Cuts]
+FoldSums = Callable[[Binned], Array]  # of shape (groups that have folds, edges or 1, folds + 1). See `clusters.py`
+
+
+class SumOf(Protocol):
+    """Anything that gives the column of a product's sum over some rows, as a `SumOver` does."""
+
+    def __call__(self, product: Product, among: int | None = None) -> pl.Expr: ...
 
 
 class SumOver:
     """Sums over one set of rows, such as a bin's. Call it with a product to get the column of that sum."""
 
-    def __init__(self, name: str, sums_of: Callable[[Binned, int], Sums]) -> None:
+    def __init__(
+        self,
+        name: str,
+        sums_of: Callable[[Binned, int], Sums],
+        folds_of: Callable[[Binned, Product, int | None], Array] | None = None,
+    ) -> None:
         """`sums_of` takes a model, and the power to which a tied row's share is raised."""
         self._name = name
+        self._folds_of = folds_of
+        self._fold_sums: dict[tuple[Product, int | None], FoldSums] = {}
         self._sums_of = sums_of
         self._columns: dict[tuple[Product, int | None, int], pl.Expr] = {}
 
@@ -49,6 +64,12 @@ class SumOver:
         if key not in self._columns:
             self._columns[key] = reading(f"{self._name} {' x '.join(product)}", partial(self._read, *key))
         return self._columns[key]
+
+    def in_folds(self, product: Product, among: int | None = None) -> FoldSums:
+        """The same sum, kept apart for each fold of a clustered run. The measure must list it in `fold_sums`."""
+        folds_of = self._folds_of
+        assert folds_of
+        return self._fold_sums.setdefault((product, among), lambda model: folds_of(model, product, among))
 
     def _read(self, product: Product, among: int | None, share_power: int, model: Binned) -> Array:
         for factor in model.groups.plan.factors.values():
@@ -77,7 +98,7 @@ class Cut:
     def __init__(self, name: str, locate: Locate) -> None:
         """`locate` finds a model's cuts, with a row per group, and a column per edge or just one."""
         self._locate = locate
-        self.cumulative = SumOver(f"down to {name}", self._selected)
+        self.cumulative = SumOver(f"down to {name}", self._selected, self._selected_in_folds)
         self.above_tie = SumOver(f"above the tie at {name}", self._above_tie)
         self.in_tie = SumOver(f"in the tie at {name}", self._in_tie)
         self.below_tie = SumOver(f"below the tie at {name}", self._below_tie)
@@ -92,6 +113,9 @@ class Cut:
 
     def _selected(self, model: Binned, share_power: int) -> Sums:
         return model.curve.above(self.of(model), model.products, share_power)
+
+    def _selected_in_folds(self, model: Binned, product: Product, among: int | None) -> Array:
+        return model.folds_above(self.of(model), product, among)
 
     def _above_tie(self, model: Binned, share_power: int) -> Sums:
         return model.curve.before(model.products).take(self.of(model).interval)
@@ -114,7 +138,11 @@ def between(name: str, starts: Locate, ends: Locate) -> SumOver:
     def sums_of(model: Binned, share_power: int) -> Sums:
         return model.curve.between(starts(model), ends(model), model.products, share_power)
 
-    return SumOver(name, sums_of)
+    def folds_of(model: Binned, product: Product, among: int | None) -> Array:
+        to_end = model.folds_above(ends(model), product, among)
+        return np.asarray(to_end - model.folds_above(starts(model), product, among))
+
+    return SumOver(name, sums_of, folds_of)
 
 
 def optimum_of(name: str, objective_for: Callable[[Options], Objective]) -> Cut:
@@ -144,7 +172,7 @@ EDGE = Cut("the edge", lambda model: model.edges.cuts)
 
 cumulative = EDGE.cumulative  # from the top of the ranking down to the edge
 in_bin = between("in the bin", lambda model: model.bin_starts, lambda model: model.bin_ends)
-total = SumOver("in the group", _totals)
+total = SumOver("in the group", _totals, Binned.folds_in_total)
 
 # The keys of a row.
 MODEL = reading("model", lambda model: np.full((1, 1), model.index, dtype=np.uint32))

@@ -1,28 +1,39 @@
 """`--treatment`: what a campaign caused, as the treated rows' mean outcome less the control rows'."""
 
-import math
-from collections.abc import Iterator
 from functools import partial
 
 import polars as pl
 
-from fastlift.measures.binned import Binned
+from fastlift.measures.arms import (
+    ARM_SQUARES,
+    UPLIFT_SUMS,
+    covariance_of_uplifts,
+    influence_on_mean,
+    mean_outcome,
+    skewed_interval,
+    unseen_event,
+    uplift,
+    uplift_influence,
+    uplift_interval,
+)
 from fastlift.measures.bins import HEADLINE_FORMULAS
-from fastlift.measures.distributions import chi_squared_tail
-from fastlift.measures.formulas import Formulas, added, ratio, step, unless_rounding
-from fastlift.measures.measure import Column, Figures, Measure, with_interval
-from fastlift.measures.pairs import Difference, change_in, of_against, of_model, selected_by_both
-from fastlift.measures.products import OUTCOME_SQUARES
-from fastlift.measures.statistics import Interval, LinearFormula, normal_interval, sum_of_products
-from fastlift.measures.sums import SumOver, cumulative, in_bin, max_over_bins, min_over_bins, sum_over_bins, total
-from fastlift.observations import NotRandomized, Observation
-from fastlift.ranking.sums import CONTROL, OUTCOME, ROWS, SIDES, SQUARES, TREATED
-
-UPLIFT_SUMS = (ROWS, OUTCOME, SQUARES, (*SQUARES, "outcome"), OUTCOME_SQUARES)
-
-_LEAST_IMBALANCE = 0.01  # between the bins' treated shares
-# A tie that spans several bins repeats one deviation in each, so it takes stronger evidence than the usual 5%.
-_IMBALANCE_P = 0.001
+from fastlift.measures.clusters import Term, design_effect, difference_allowing_for_clusters, scaled
+from fastlift.measures.formulas import Formulas, added, ratio, remainder, step, unless_rounding
+from fastlift.measures.measure import Column, Measure, as_effects, with_interval
+from fastlift.measures.pairs import Difference, change_in, of_against, of_model
+from fastlift.measures.statistics import sum_of_products
+from fastlift.measures.sums import (
+    DEPTH,
+    EDGE,
+    SumOver,
+    cumulative,
+    in_bin,
+    max_over_bins,
+    min_over_bins,
+    sum_over_bins,
+    total,
+)
+from fastlift.ranking.sums import ARM_SIZE, CONTROL, ROWS, SIDES, TREATED
 
 
 class Uplift(Measure):
@@ -33,11 +44,14 @@ class Uplift(Measure):
         Column("rows_treated", "Treated", "count"),
         Column("rate_control", "Control rate", "rate"),
         Column("rate_treated", "Treated rate", "rate"),
-        *with_interval("uplift", "Uplift", "rate"),
-        *with_interval("cum_uplift", "Uplift so far", "rate"),
-        Column("cum_incremental", "Extra $positives so far", "count"),
-        *with_interval("uplift_at", "Uplift at the cut", "rate"),
-        Column("incremental_at", "Extra $positives", "count"),
+        *as_effects(
+            *with_interval("uplift", "Uplift", "rate"),
+            *with_interval("cum_uplift", "Uplift so far", "rate"),
+            Column("cum_incremental", "Extra $positives so far", "count"),
+            *with_interval("cum_over_random", "Extra $positives over a random pick", "count"),
+            *with_interval("uplift_at", "Uplift at the cut", "rate"),
+            Column("incremental_at", "Extra $positives", "count"),
+        ),
     )
     listed_as = "uplift"
     compares = "uplift"
@@ -50,7 +64,8 @@ class Uplift(Measure):
             **self._with_interval("uplift", in_bin),
             "cum_rows": cumulative(ROWS),
             **self._with_interval("cum_uplift", cumulative),
-            "cum_incremental": incremental(),
+            "cum_incremental": incremental(cumulative),
+            **self._over_random(),
         }
 
     def summary(self) -> Formulas:
@@ -59,69 +74,71 @@ class Uplift(Measure):
             **self._with_interval("uplift", total),
             **HEADLINE_FORMULAS,
             **self._with_interval("uplift_at", cumulative),
-            "incremental_at": incremental(),
+            "incremental_at": incremental(cumulative),
         }
 
     def difference(self) -> Difference:
         at_cut = uplift(cumulative)
-        covariances = []
-        for arm in SIDES:
-            influence = _influence_on_mean(cumulative, arm)
-            under_against = {factor: of_against(coefficient) for factor, coefficient in influence.items()}
-            under_model = {factor: of_model(coefficient) for factor, coefficient in influence.items()}
-            covariances.append(sum_of_products(under_against, under_model, partial(selected_by_both, among=arm)))
-        variance = of_against(at_cut.variance) + of_model(at_cut.variance) - 2 * added(covariances)
-        return Difference(change_in(at_cut.value), variance)
+        variance = of_against(at_cut.variance) + of_model(at_cut.variance) - 2 * covariance_of_uplifts(EDGE)
+        variance = difference_allowing_for_clusters(variance, uplift_influence(cumulative), self.options)
+        return Difference(change_in(at_cut.value), variance, (at_cut.value, uplift(EDGE.in_tie).value))
 
     def diagnostics(self) -> Formulas:
-        """The estimates assume one chance of treatment for every row. This is Pearson's test of that over the bins."""
-        overall_share = ratio(total(ROWS, among=TREATED), total(ROWS))
-        surplus = in_bin(ROWS, among=TREATED) - overall_share * in_bin(ROWS)
-        variance = overall_share * (1 - overall_share) * in_bin(SQUARES, share_power=2)
-        treated_share = ratio(in_bin(ROWS, among=TREATED), in_bin(ROWS))
+        """What `tables/randomization.py` needs, to test whether the arms are equally mixed everywhere."""
+        overall_share = step("treated share", ratio(total(ARM_SIZE, among=TREATED), total(ARM_SIZE)))
+        spread = overall_share * (1 - overall_share)
+        on_surplus = [
+            Term(1 - overall_share, total.in_folds(ARM_SIZE, among=TREATED)),
+            Term(-overall_share, total.in_folds(ARM_SIZE, among=CONTROL)),
+        ]
+        effect = design_effect(spread * total(ARM_SQUARES), on_surplus, self.options).fill_null(1)
+
+        surplus = in_bin(ARM_SIZE, among=TREATED) - overall_share * in_bin(ARM_SIZE)
+        variance = spread * in_bin(ARM_SQUARES, share_power=2) * effect
+        treated_share = ratio(in_bin(ARM_SIZE, among=TREATED), in_bin(ARM_SIZE))
         return {
-            "imbalance": sum_over_bins("imbalance", ratio(surplus**2, variance).fill_nan(None)),
+            "treated_share": overall_share,
+            "arm_trials": ratio(total(ARM_SIZE) ** 2, total(ARM_SQUARES) * effect),
+            "imbalance": sum_over_bins("imbalance", ratio(surplus**2, variance).fill_nan(None)),  # Pearson's statistic
             "bins_with_rows": sum_over_bins("bins with rows", in_bin(ROWS) > 0),
             "least_treated_share": min_over_bins("least treated share", treated_share),
             "most_treated_share": max_over_bins("most treated share", treated_share),
         }
 
-    def observations(self, model: Binned, pooled: Figures) -> Iterator[Observation]:
-        least = pooled["least_treated_share"]
-        most = pooled["most_treated_share"]
-        if most - least <= _LEAST_IMBALANCE:
-            return
-        degrees_of_freedom = pooled["bins_with_rows"] - 1
-        # A statistic within two standard deviations of its mean is far from that bar, and needs no SciPy.
-        if pooled["imbalance"] <= degrees_of_freedom + 2 * math.sqrt(2 * degrees_of_freedom):
-            return
-        if chi_squared_tail(pooled["imbalance"], degrees_of_freedom) < _IMBALANCE_P:
-            yield NotRandomized(model.name, least, most)
-
     def _with_interval(self, name: str, sum_of: SumOver) -> Formulas:
-        estimate = uplift(sum_of)
-        if self.outcome.response.is_yes_or_no:
-            interval = _agresti_caffo_interval(sum_of)
-        else:
-            interval = normal_interval(estimate.value, estimate.variance)
-        return {name: estimate.value, **interval.columns(name)}
+        return {name: uplift(sum_of).value, **uplift_interval(sum_of, self.options).columns(name)}
+
+    def _over_random(self) -> Formulas:
+        """What treating the rows down to an edge causes, less what treating as many random ones would."""
+        selected = uplift(cumulative)
+        everyone = uplift(total)
+        covariance = added(
+            sum_of_products(
+                influence_on_mean(cumulative, arm), influence_on_mean(total, arm), partial(cumulative, among=arm)
+            )
+            for arm in SIDES
+        )
+        squares = selected.variance + everyone.variance
+        independent = step("variance over random", unless_rounding(squares - 2 * covariance, squares))
+        influence = [*uplift_influence(cumulative), *scaled(uplift_influence(total), pl.lit(-1.0))]
+        effect = design_effect(independent, influence, self.options)
+
+        # An event above the edge moves the gap by the share of the rows that lie below, and the other way round.
+        if_treated = unseen_event(cumulative, TREATED) * effect
+        if_control = unseen_event(cumulative, CONTROL) * effect
+        unseen_squares = (if_treated**2 + if_control**2) * ((1 - DEPTH) ** 2 + DEPTH**2)
+        is_uncertain = DEPTH < 1
+        variance = pl.when(is_uncertain).then(independent * effect + unseen_squares).otherwise(0.0)
+        skew = pl.when(is_uncertain).then((if_treated - if_control) * (1 - 2 * DEPTH)).otherwise(0.0)
+
+        gap = pl.when(selected.value.is_not_null()).then(remainder(selected.value, everyone.value))
+        per_row = {"cum_over_random": gap, **skewed_interval(gap, variance, skew).columns("cum_over_random")}
+        return {name: formula * cumulative(ROWS) for name, formula in per_row.items()}
 
 
-def mean_outcome(sum_of: SumOver, arm: int) -> pl.Expr:
-    """Per row of one arm."""
-    return step("mean outcome", ratio(sum_of(OUTCOME, among=arm), sum_of(ROWS, among=arm)))
-
-
-def uplift(sum_of: SumOver) -> Difference:
-    """The treated rows' mean outcome less the control rows', among the rows that `sum_of` covers."""
-    value = mean_outcome(sum_of, TREATED) - mean_outcome(sum_of, CONTROL)
-    variance = _variance_of_mean(sum_of, CONTROL) + _variance_of_mean(sum_of, TREATED)
-    return Difference(value, step("variance of the uplift", variance))
-
-
-def incremental() -> pl.Expr:
-    """The extra outcome from treating everyone down to the edge."""
-    return uplift(cumulative).value * cumulative(ROWS)
+def incremental(sum_of: SumOver) -> pl.Expr:
+    """The extra outcome from treating all of some rows."""
+    return uplift(sum_of).value * sum_of(ROWS)
 
 
 def _arms(sum_of: SumOver) -> Formulas:
@@ -131,30 +148,3 @@ def _arms(sum_of: SumOver) -> Formulas:
         "rate_treated": mean_outcome(sum_of, TREATED),
         "rate_control": mean_outcome(sum_of, CONTROL),
     }
-
-
-def _influence_on_mean(sum_of: SumOver, arm: int) -> LinearFormula:
-    """A row moves its arm's mean by (outcome - mean) / rows."""
-    rows = sum_of(ROWS, among=arm)
-    return {
-        "outcome": step("influence per outcome", ratio(1.0, rows)),
-        "one": step("influence per row", -ratio(sum_of(OUTCOME, among=arm), rows**2)),
-    }
-
-
-def _variance_of_mean(sum_of: SumOver, arm: int) -> pl.Expr:
-    influence = _influence_on_mean(sum_of, arm)
-    sum_of_squared = partial(sum_of, among=arm, share_power=2)
-    variance = step("variance of the mean", sum_of_products(influence, influence, sum_of_squared))
-    return unless_rounding(variance, sum_of_squared(OUTCOME_SQUARES) * influence["outcome"] ** 2)
-
-
-def _agresti_caffo_interval(sum_of: SumOver) -> Interval:
-    """Of a difference of two rates: each arm gets one more success and one more failure."""
-    rates = {}
-    variances = []
-    for arm in SIDES:
-        trials = step("trials", ratio(sum_of(ROWS, among=arm) ** 2, sum_of(SQUARES, among=arm, share_power=2)))
-        rates[arm] = step("smoothed rate", (trials * mean_outcome(sum_of, arm) + 1) / (trials + 2))
-        variances.append(rates[arm] * (1 - rates[arm]) / (trials + 2))
-    return normal_interval(rates[TREATED] - rates[CONTROL], added(variances))

@@ -44,6 +44,8 @@ from fastlift.options.values import Depth, flag_of
 Texts = tuple[str, ...]
 
 BIN_OPTIONS = ("bins", "depths", "cutoffs", "cutoffs_from")  # each decides where bins end, so a run takes only one
+NO_CLUSTER = "none"  # as `--cluster`, it stops fastlift from looking for one
+DEFAULT_AT = "10%"
 _DEFAULT_BINS = 10
 
 
@@ -104,6 +106,24 @@ class _Columns(OptionSet):
         default=(),
         repeatable=True,
     )
+    control: Texts = option(
+        "The control arm. Needed if there are several other arms.",
+        commands=RUN,
+        panel=COLUMNS,
+        metavar="VALUE",
+        parse=values.texts,
+        default=(),
+        repeatable=True,
+    )
+    propensity: str | None = option(
+        "Each row's chance of treatment, if that varies.", commands=RUN, panel=COLUMNS, metavar="COL"
+    )
+    cluster: str | None = option(
+        "Rows that share it are one customer. Default: a repeating id. Or none.",
+        commands=RUN + CHECK,
+        panel=COLUMNS,
+        metavar="COL",
+    )
     weight: str | None = option("Sampling weight.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL")
     count: str | None = option(
         "How many rows an aggregated row stands for.", commands=RUN + CHECK, panel=COLUMNS, metavar="COL"
@@ -151,7 +171,7 @@ class _Cuts(OptionSet):
     cutoffs_from: str | None = option(
         "Use the cut-offs of an earlier run.", commands=RUN + SELECT, panel=CUTS, metavar="DIR", reused=False
     )
-    at: str = option("The headline depth. Default: 10%.", commands=RUN, panel=CUTS, metavar="DEPTH", default="10%")
+    at: str | None = option("The headline depth. Default: 10%.", commands=RUN, panel=CUTS, metavar="DEPTH")
     rank: str = choice(
         "Rank inside each segment (default), or all together.",
         commands=RUN + SELECT,
@@ -173,9 +193,7 @@ class _Measures(OptionSet):
     """These turn further measures on, or give them their figures."""
 
     auc: bool = switch("Add AUC and Gini, or the Qini area.", commands=RUN, panel=MEASURES)
-    calibration: bool = switch(
-        "Compare what the score predicts with what happened.", commands=RUN, panel=MEASURES, reused=False
-    )
+    calibration: bool = switch("Compare what the score predicts with what happened.", commands=RUN, panel=MEASURES)
     double_lift: bool = switch(
         "With two scores: bin by the second over the first.", commands=RUN, panel=MEASURES, reused=False
     )
@@ -321,8 +339,7 @@ class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
         self._check_bins()
         self._check_depths()
         self._check_conflicts()
-        if self.treated and not self.treatment:
-            raise FastliftError("--treated names a value of --treatment. Add --treatment COL")
+        self._check_campaign()
         if self.base_rate is not None and not 0 < self.base_rate < 1:
             raise FastliftError("--base-rate takes a share between 0 and 1, such as 0.02 or 2%")
         self._check_profit()
@@ -350,6 +367,15 @@ class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
                 if getattr(self, name) and getattr(self, other):
                     raise FastliftError(f"{flag_of(name)} and {flag_of(other)} do not combine: {reason}. Remove one")
 
+    def _check_campaign(self) -> None:
+        if self.treatment:
+            return
+        for name in ("treated", "control"):
+            if getattr(self, name):
+                raise FastliftError(f"{flag_of(name)} names a value of --treatment. Add --treatment COL")
+        if self.propensity:
+            raise FastliftError("--propensity is each row's chance of treatment. Add --treatment COL")
+
     def _check_profit(self) -> None:
         if any(price is not None and price < 0 for price in (self.cost, self.value)):
             raise FastliftError("--cost and --value cannot be negative: profit is value earned less cost paid")
@@ -363,7 +389,7 @@ class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
     @cached_property
     def at_depth(self) -> Depth:
         """The depth at which the headline figures are read."""
-        return Depth.parse(self.at, "--at")
+        return Depth.parse(DEFAULT_AT if self.at is None else self.at, "--at")
 
     @cached_property
     def bin_depths(self) -> list[Depth]:
@@ -380,6 +406,16 @@ class Options(_Naming, _Reading, _Measures, _Cuts, _Columns):
         if self.cutoffs:
             return len(self.cutoffs) + 1
         return len(self.bin_depths)
+
+    @property
+    def is_cut_typed(self) -> bool:
+        """Whether the user said where to cut. Otherwise a report may lead with the best cut."""
+        return self.at is not None or bool(self.cutoffs)
+
+    @property
+    def is_clustered(self) -> bool:
+        """Whether intervals and tests allow for rows that belong together."""
+        return self.cluster not in (None, NO_CLUSTER)
 
     @property
     def wants_profit(self) -> bool:

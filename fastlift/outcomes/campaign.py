@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fastlift.factors import Factor
 from fastlift.options import Options
 from fastlift.outcomes.outcome import ClassColumn, Headline, Outcome, Sides
 
@@ -10,12 +11,21 @@ UPLIFT = Headline("uplift", no_effect=0)
 
 def campaign(options: Options, observed: Outcome) -> Outcome:
     """Describe a campaign, in which the `observed` label or target is compared between the two arms."""
-    arm = ClassColumn("treatment", options.treatment, flag="--treated", given=options.treated, meaning="treated arm")
+    arm = ClassColumn(
+        "treatment",
+        options.treatment,
+        flag="--treated",
+        given=options.treated,
+        meaning="treated arm",
+        others_flag="--control",
+        others_given=options.control,
+    )
     return replace(
         observed,
         name="campaign",
         description="uplift",
         class_columns=(*observed.class_columns, arm),
+        inputs=(*observed.inputs, Factor("propensity", is_chance=True)),
         sides=Sides("treatment", options.treatment, noun="arm", names=("control", "treated")),
         measures=frozenset({"uplift", "campaign_status", "qini", "campaign_profit"}),
         captured=None,

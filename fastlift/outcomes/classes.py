@@ -17,5 +17,5 @@ def classes(options: Options) -> Outcome:
         name="classes",
         class_columns=(column,),
         classes=options.classes,
-        findings=frozenset({"capture", "class_means", "bin_order", "segment_ranking"}),
+        findings=frozenset({"capture", "class_means", "class_ranking", "bin_order", "segment_ranking"}),
     )

@@ -10,7 +10,15 @@ from fastlift.factors import Factor
 
 # `best_model` and `calibration` are not among these, since they suit every outcome.
 FindingKind = Literal[
-    "capture", "class_means", "effect", "targeting", "profit", "bin_order", "segment_ranking", "segment_rate"
+    "capture",
+    "class_means",
+    "class_ranking",
+    "effect",
+    "targeting",
+    "profit",
+    "bin_order",
+    "segment_ranking",
+    "segment_rate",
 ]
 
 
@@ -32,6 +40,8 @@ class ClassColumn(NamedTuple):
         given: The classes that it named.
         meaning: What an error calls those classes, such as "event".
         ranks_each: Each of them is the event in its turn. Otherwise they are taken together.
+        others_flag: The flag that names the other side, such as "--control". Without one, all other classes are.
+        others_given: The classes that it named. Rows of any further class are left out.
     """
 
     role: str
@@ -40,6 +50,8 @@ class ClassColumn(NamedTuple):
     given: tuple[str, ...]
     meaning: str
     ranks_each: bool = False
+    others_flag: str | None = None
+    others_given: tuple[str, ...] = ()
 
 
 class Sides(NamedTuple):
@@ -95,8 +107,8 @@ class Outcome:
         has_normalised_gini: Gini is also given as a share of the best possible, for which the rows are ranked once
             more, by their actual rate.
         findings: The kinds of finding that apply.
-        judges_only_ok_groups: Findings pass over a group whose status is not "ok". Otherwise a group needs just
-            enough positives, whatever its status.
+        judges_only_ok_groups: Findings pass over a group whose status is neither "ok" nor "inverted". Otherwise a
+            group needs just enough positives, whatever its status.
         can_be_checked: A run may serve as the baseline of a check.
     """
 

@@ -8,12 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fastlift.ranking.sums import OUTCOME, ROWS, SIDES, SIZE, Layout, Product, Sums
+from fastlift.ranking.sums import RUNNING, SIDES, Layout, Product, Sums
 from fastlift.ranking.tally import Tally
 
 SUMS = pl.selectors.starts_with("sum of ")  # every column that `sum_column` names
-
-_CUMULATIVE = (ROWS, SIZE, OUTCOME)  # all that a statistic may read of the rows before an interval
 
 
 def sum_column(product: Product, side: int) -> str:
@@ -32,7 +30,7 @@ def as_tally(blocks: pl.LazyFrame, layout: Layout) -> Tally:
 def as_frame(tally: Tally) -> pl.LazyFrame:
     """Return a tally of blocks as a frame, with only the sums that statistics need accumulated."""
     columns = {"group": tally.group, "score": tally.top}
-    for product, by_side in tally.sums.only(_CUMULATIVE).arrays.items():
+    for product, by_side in tally.sums.only(RUNNING).arrays.items():
         for side in SIDES:
             columns[sum_column(product, side)] = by_side[side]
     return pl.LazyFrame(columns).set_sorted("group")
@@ -40,7 +38,7 @@ def as_frame(tally: Tally) -> pl.LazyFrame:
 
 def cumulative_sums(ranked: pl.DataFrame, layout: Layout) -> Sums:
     """Read the sums of a frame from `as_frame` once they are accumulated. Their shape is (side, block)."""
-    products = list(dict.fromkeys(map(layout.reduced, _CUMULATIVE)))
+    products = list(dict.fromkeys(map(layout.reduced, RUNNING)))
     return _read_sums(ranked, layout, products)
 
 

@@ -12,7 +12,7 @@ from fastlift.ranking.sums import Product, Sums
 EQUAL_WITHIN = 1e-9  # a value counts as equal to an optimum if it falls short by this share of it, or of 1
 EXTREMES = 6  # the pooled group's best and worst scores, this many of each, are always exact
 
-# A number for each row, given as a coefficient for each of the row's factors: "one", "outcome" or "exposure".
+# A number for each row, given as a coefficient for each of the row's factors, such as "one" or "outcome".
 # The rows of an interval share their coefficients, whose shape is (interval,) or (side, interval).
 Linear = dict[str, Array]
 
@@ -39,11 +39,11 @@ class Statistic(Protocol):
     """Something that depends on every row's rank, such as AUC.
 
     The methods take three sums of shape (side, interval): the intervals' own, those of the better rows `before` each
-    in its group, and the `totals` of that group. Of the last two they may read ROWS, SIZE and OUTCOME.
+    in its group, and the `totals` of that group. Of the last two they may read the `RUNNING` products.
     """
 
     name: ClassVar[str]
-    factors: ClassVar[tuple[str, ...]]  # of its `Linear` values
+    factors: tuple[str, ...]  # of its `Linear` values
     needs_every_score: ClassVar[bool]  # otherwise, the order of consecutive non-events is of no account
 
     def placement(self, sums: Sums, before: Sums, totals: Sums, /) -> Linear:
@@ -67,6 +67,7 @@ class Marks:
     keeps_ties: bool = False  # a cut moves to its tie's end, so the next score must be exact too
     pooled_depths: Array | None = None  # segments are also cut at the scores that the pooled group has at these sizes
     has_segments: bool = True  # otherwise only the pooled group is read
+    pooled_only_depths: Array | None = None  # further sizes, of shape (mark,), that no segment needs
 
 
 def lowest_equal(best: Array) -> Array:

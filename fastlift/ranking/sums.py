@@ -18,6 +18,8 @@ ROWS: Product = ("count", "weight")
 SIZE: Product = (*ROWS, "exposure")  # what depth is a share of
 OUTCOME: Product = (*ROWS, "outcome")  # the positives, or a target's total
 SQUARES: Product = (*ROWS, "weight")  # for variances: a row of weight w counts w squared
+ARM_SIZE: Product = (*ROWS, "arm_weight")  # what a campaign's rates are per. Without a propensity, it is ROWS
+RUNNING = (ROWS, SIZE, OUTCOME, ARM_SIZE)  # all that a rank statistic may read of the better rows, and of the totals
 
 # Every sum is kept for two sides of the rows. The outcome says what they are.
 NEGATIVES = CONTROL = 0
@@ -44,14 +46,17 @@ class Layout:
     """
 
     def __init__(self, plan: RowPlan, products: Iterable[Product], derived: Sequence[Derived] = ()) -> None:
-        """LINES, ROWS, SIZE and OUTCOME are always kept, besides the given products."""
+        """LINES and the `RUNNING` products are always kept, besides the given products."""
         outcome = plan.outcome
         self.outcome_is_side = outcome.has_negatives or not plan.has_outcomes
-        self._is_outcome_binary = outcome.response.is_yes_or_no
+        has_arm_weights = "propensity" in plan.factors
+        self._is_outcome_binary = outcome.response.is_yes_or_no and not has_arm_weights
         self._derived = {factor.name: factor.values for factor in derived}
 
         # The factors that this run lacks, and that are 1 in every row's term.
         self._ones = {factor.name for factor in ROW_SIZES} - plan.factors.keys()
+        if not has_arm_weights:
+            self._ones.add("arm_weight")
 
         # The factors that are left out of the products, so that equal sums are kept once.
         self._left_out = set(self._ones)
@@ -67,14 +72,14 @@ class Layout:
             self._of_events.add("outcome")
 
         self._reduced: dict[Product, Product] = {}
-        wanted = (LINES, ROWS, SIZE, OUTCOME, *products)
+        wanted = (LINES, *RUNNING, *products)
         self.products = list(dict.fromkeys(map(self.reduced, wanted)))
 
     def reduced(self, product: Product) -> Product:
         """Return the form in which a product is kept: sorted, and without the factors that drop out."""
         if product not in self._reduced:
             names = sorted(name for name in product if name not in self._left_out)
-            if self._is_outcome_binary and names.count("outcome") > 1:  # 0 and 1 are their own squares
+            while self._is_outcome_binary and names.count("outcome") > 1:  # 0 and 1 are their own powers
                 names.remove("outcome")
             self._reduced[product] = tuple(names)
         return self._reduced[product]

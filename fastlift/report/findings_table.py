@@ -6,6 +6,9 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.findings.best_model import best_model
 from fastlift.findings.bin_order import bin_order
+from fastlift.findings.calibration import segment_calibration
+from fastlift.findings.class_ranking import class_rankings
+from fastlift.findings.deliveries import repeated_days, unusual_volumes
 from fastlift.findings.finding import Finding, Verdict
 from fastlift.findings.segment_ranking import segment_ranking
 from fastlift.findings.segment_rate import segment_rate
@@ -16,7 +19,7 @@ from fastlift.observations import ScoreName
 from fastlift.report.document import DisplayLimits
 from fastlift.report.story.pooled import calibration_findings, ranking_findings, statement
 from fastlift.report.story.segments import MOST_NAMED, no_outlier_sentence, outlier_sentence
-from fastlift.report.story.trend import change_sentence
+from fastlift.report.story.trend import change_sentence, day_sentence
 from fastlift.report.view import View
 from fastlift.tables.run import Run
 
@@ -52,11 +55,14 @@ def findings_of_run(run: Run) -> pl.DataFrame:
 
 
 def findings_of_trend(timeline: Timeline) -> pl.DataFrame:
-    """Tabulate, for each series, whether its headline figure moved over the days."""
+    """Tabulate, for each series, whether its headline figure moved over the days. Then any days that look wrong."""
     rows = []
     for series_index in range(len(timeline.series_names)):
         finding = change(timeline, series_index)
         rows.append(_row(finding, timeline.score_name(series_index), change_sentence(timeline, finding)))
+    for of_day in (*repeated_days(timeline), *unusual_volumes(timeline)):
+        verdict = {"kind": of_day.kind, "verdict": of_day.verdict.value, "estimate": of_day.estimate.value}
+        rows.append(dict.fromkeys(SCHEMA) | verdict | {"text": day_sentence(of_day)})
     return pl.DataFrame(rows, schema=SCHEMA)
 
 
@@ -64,6 +70,7 @@ def _pooled_findings(view: View) -> list[Finding]:
     findings = [
         best_model(view),
         *ranking_findings(view, view.series),
+        *(ranking for model in view.models for ranking in class_rankings(view, model)),
         *calibration_findings(view, view.series),
         *(bin_order(view.run, series_index) for series_index in view.series),
     ]
@@ -72,7 +79,8 @@ def _pooled_findings(view: View) -> list[Finding]:
 
 def _segment_findings(view: View) -> list[SegmentFindings]:
     rankings = [segment_ranking(view, series_index) for series_index in view.series]
-    return [findings for findings in (*rankings, segment_rate(view)) if findings]
+    calibrations = [segment_calibration(view, series_index) for series_index in view.series]
+    return [findings for findings in (*rankings, segment_rate(view), *calibrations) if findings]
 
 
 def _row(finding: Finding, score: ScoreName, text: str) -> dict[str, object]:

@@ -74,6 +74,8 @@ class View(Evidence):
         depth = say("$count $rows", count=at.amount, rows=self.words.rows) if at.in_rows else str(at)
         if self.options.rank == "overall" and self.segment_count:
             return say("the top $depth of all $size", depth=depth, size=self.words.size)
+        if self.is_capacity:
+            return say("the top $depth of each segment", depth=depth)
         if self.options.exposure:
             return say("the top $depth of exposure", depth=depth)
         return say("the top $depth", depth=depth)

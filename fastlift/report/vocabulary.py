@@ -21,11 +21,11 @@ class Vocabulary:
     response_fact = template("$column; $sides")
 
     # Findings.
-    effect_of_less = template("Treating the top $depth causes about $count fewer $positives.")
+    effect_of_less = template("Treating $cut causes about $count fewer $positives.")
     effect_of_less_with_share = template(
-        "Treating the top $depth causes about $count fewer $positives, $share of what treating everyone would."
+        "Treating $cut causes about $count fewer $positives, $share of what treating everyone would."
     )
-    best_cut = template("Acting on the top $rows ($depth) earns the most: $profit.")
+    acting = template("Acting on $cut")  # the subject of a sentence on profit
     profit_of_all = template("Acting on all would earn $profit.")
     costs_with_value = template("Each costs $cost, against earnings of $value for each of the $positives.")
     costs_without_value = template("Each costs $cost, against earnings of the $amount of each of the $positives.")
@@ -61,9 +61,9 @@ class _OfTarget(Vocabulary):
     thin_caution = template("rests on a few rows")
     response_heading = template("Target")
     response_fact = template("$column")
-    effect_of_less = template("Treating the top $depth causes about $count less $positives.")
+    effect_of_less = template("Treating $cut causes about $count less $positives.")
     effect_of_less_with_share = template(
-        "Treating the top $depth causes about $count less $positives, $share of what treating everyone would."
+        "Treating $cut causes about $count less $positives, $share of what treating everyone would."
     )
     costs_with_value = template("Each costs $cost, against earnings of $value per unit of $positives.")
     costs_without_value = template("Each costs $cost, against earnings of $positives.")
@@ -85,7 +85,7 @@ class _OfCampaign(Vocabulary):
     series_footnote = template("Uplift is of $cut. The columns after the interval are of the whole ranking.")
     segments_shown = template("Showing $shown of $count segments: the largest, and those of lowest uplift.")
     segments_legend = template("Bars: 95% intervals. Solid line: $pooled. Dashed: no effect.")
-    best_cut = template("Treating the top $rows ($depth) earns the most: about $rounded_profit.")
+    acting = template("Treating $cut")
     profit_of_all = template("Treating all would earn $profit.")
     costs_with_value = template("Each costs $cost, against earnings of $value for each of the extra $positives.")
     inverted = template("$name looks inverted: the effect is largest at the bottom of the ranking.")

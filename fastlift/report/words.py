@@ -29,6 +29,9 @@ FIGURES = {
     "binned_auc": FigureName(template("AUC over the bins"), template("AUC over the bins")),
     "lorenz_gini": FigureName(template("Gini"), template("Gini")),
     "qini": FigureName(template("the Qini area"), template("Qini area")),
+    "ks": FigureName(template("KS"), template("KS")),
+    "profit": FigureName(template("profit"), template("Profit")),
+    "actual_to_expected": FigureName(template("observed over predicted"), template("Observed / predicted")),
     "base_rate": FigureName(template("the base rate"), template("Base rate")),
 }
 

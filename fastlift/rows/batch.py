@@ -7,7 +7,7 @@ import numpy as np
 
 from fastlift.arrays import Array
 
-PLACE = "place"  # an optional input column of row numbers, which tells afterwards which rows were kept
+PLACE = "place"  # an optional input column that follows the rows which are kept, such as their numbers
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class Batch:
         sides: For each of the plan's models, whether the row is on side 1. That is whether it is an event (a positive,
             or a target other than 0) or, in a campaign, whether it was treated.
         factors: The plan's factors by name, and the "outcome" unless it is the side. For double lift, also the "first"
-            and the "second" score.
+            and the "second" score. A propensity becomes the "arm_weight", one over the chance of the row's own arm,
+            and the "outcome" is multiplied by that.
         left_out: The segment of each row that lacks a value, and so is in none of the other arrays.
         places: The column `PLACE`, if the rows had one.
         is_finite: Every score is known to be finite.

@@ -26,6 +26,7 @@ _USUAL_NEGATIVES = {"0", "-1", "no", "n"}
 _USUAL_CLASSES = USUAL_POSITIVES | _USUAL_NEGATIVES
 
 # Class numbers. Where each class is ranked in its turn, the wanted ones count up from the first.
+_OTHER_ARM = -2  # neither treated nor the control
 _MISSING = -1
 _OTHER = 0
 _FIRST_WANTED = 1
@@ -109,12 +110,20 @@ class Label:
             return set(map(canonical, self.given))
         return USUAL_POSITIVES
 
+    @cached_property
+    def named_others(self) -> set[str]:
+        """The canonical names of the classes that were given for the other side."""
+        return set(map(canonical, self.declared.others_given))
+
     def number_of(self, value: object) -> int:
         """Return a value's class number: -1 if it is missing, 1 if it is wanted, and otherwise 0.
 
         Where each class is ranked in its turn, the wanted ones are 1, 2 and so on, in the order they were given.
+        Where both sides were named, any further class is -2.
         """
         name = canonical(value)
+        if name in self.named_others:
+            return _OTHER
         if name in self.wanted:
             if self.declared.ranks_each:
                 given_names = [canonical(given) for given in self.given]
@@ -122,14 +131,30 @@ class Label:
             return _FIRST_WANTED
         if value is None or name in MISSING_WORDS:
             return _MISSING
+        if self.named_others:  # with only the control named, the one other value is the treated arm
+            return _OTHER_ARM if self.given else _FIRST_WANTED
         return _OTHER
+
+    def wanted_among(self, seen: ClassCounts) -> list[str]:
+        """The canonical names of the classes that occurred and were singled out, in alphabetical order."""
+        return sorted(name for name in seen.rows if self.number_of(name) >= _FIRST_WANTED)
+
+    def others_among(self, seen: ClassCounts) -> list[str]:
+        """Those of the classes that make up the other side, with the largest first."""
+        return [name for name in seen.largest_first if self.number_of(name) == _OTHER]
+
+    def left_out_among(self, seen: ClassCounts) -> list[str]:
+        """Those of the classes that belong to neither side, with the largest first."""
+        return [name for name in seen.largest_first if self.number_of(name) == _OTHER_ARM]
 
     def check(self, seen: ClassCounts) -> None:
         """After a scan, refuse a given class that never occurred, or classes that do not say which is the event."""
         if self.given:
             self._check_given_occur(seen)
-        else:
+        elif not self.named_others:
             self._check_event_is_obvious(seen)
+        if self.declared.others_flag:
+            self._check_other_side(seen, self.declared.others_flag)
 
     def too_many(self, seen: ClassCounts) -> FastliftError:
         """Make the error for a column with too many distinct values to be classes."""
@@ -145,6 +170,22 @@ class Label:
         if self.declared.ranks_each and len(absent) < len(self.given):
             return  # the classes that did occur can still be ranked
         raise FastliftError(f"{self.flag} {quoted(absent[0])} never occurs. {self._holds(seen)}. Name one of these")
+
+    def _check_other_side(self, seen: ClassCounts, others_flag: str) -> None:
+        """Two arms may have got different offers, so they are never taken for one control unless both are named."""
+        for given in self.declared.others_given:
+            if canonical(given) not in seen.rows:
+                raise FastliftError(
+                    f"{others_flag} {quoted(given)} never occurs. {self._holds(seen)}. Name one of these"
+                )
+            if canonical(given) in map(canonical, self.given):
+                raise FastliftError(f"{quoted(given)} is given for both {self.flag} and {others_flag}. Remove one")
+        wanted = [seen.spelling[name] for name in self.wanted_among(seen)]
+        if self.named_others and not self.given and len(wanted) > 1:
+            raise FastliftError(f"{self._holds(seen)}. Say which is the treated arm: {one_of(self.flag, wanted)}")
+        others = [seen.spelling[name] for name in self.others_among(seen)]
+        if not self.named_others and len(others) > 1:
+            raise FastliftError(f"{self._holds(seen)}. Say which is the control arm: {one_of(others_flag, others)}")
 
     def _check_event_is_obvious(self, seen: ClassCounts) -> None:
         names = seen.rows.keys()
@@ -215,6 +256,13 @@ class LabelReader:
             return self._read_bits(labels, bits)
         return self._read_by_index(labels, counts)
 
+    def of_other_arms(self, labels: pl.Series, counts: Array | None) -> Array:
+        """Say which rows belong to neither side, and count those alone. The arguments are those of `read`."""
+        codes = self._codes(labels)
+        is_other_arm: Array = self._class_numbers.take(codes, mode="clip") == _OTHER_ARM
+        self._count_codes(codes[is_other_arm], None if counts is None else counts[is_other_arm])
+        return is_other_arm
+
     def _read_bits(self, labels: pl.Series, bits: _Bits) -> tuple[list[Array], Array | None]:
         ones = int(np.count_nonzero(bits.is_one))
         zeros = len(labels) - ones - labels.null_count()
@@ -235,15 +283,22 @@ class LabelReader:
         return np.where(is_one, includes_ones, includes_zeros)
 
     def _read_by_index(self, labels: pl.Series, counts: Array | None) -> tuple[list[Array], Array | None]:
-        codes = self._index.encode([labels])
-        if self._index.count > len(self._distinct_values):
-            self._number_distinct_values()
-        rows_by_code = np.bincount(codes, weights=counts, minlength=len(self._distinct_values)).tolist()
-        self._count(self._distinct_values, self._class_numbers, rows_by_code)
+        codes = self._codes(labels)
+        self._count_codes(codes, counts)
 
         class_numbers = self._class_numbers.take(codes)
         is_missing = class_numbers == _MISSING if _MISSING in self._class_numbers else None
         return [class_numbers == number for number in self._wanted_numbers], is_missing
+
+    def _codes(self, labels: pl.Series) -> Array:
+        codes = self._index.encode([labels])
+        if self._index.count > len(self._distinct_values):
+            self._number_distinct_values()
+        return codes
+
+    def _count_codes(self, codes: Array, counts: Array | None) -> None:
+        rows_by_code = np.bincount(codes, weights=counts, minlength=len(self._distinct_values)).tolist()
+        self._count(self._distinct_values, self._class_numbers, rows_by_code)
 
     def _number_distinct_values(self) -> None:
         most = _SPELLINGS_PER_CLASS * limits.MAX_LABELS

@@ -1,6 +1,7 @@
 """Which columns a run reads, the lazy query that picks them, and the models that they make."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,6 +14,7 @@ from fastlift.factors import ROW_SIZES, Factor
 from fastlift.options import Options, flag_of
 from fastlift.outcomes import ClassColumn, outcome_of
 from fastlift.rows.columns import SourceColumns, is_plain
+from fastlift.rows.hashing import hashed
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import Label, canonical
 from fastlift.rows.numbers import decimal_marks, is_text, may_hold_numbers, refuse_unclear_dots, to_numbers
@@ -77,6 +79,8 @@ class RowPlan:
         factors: The declared factors whose options were given, by role.
         numbers: How to read the scores and the factors, by role.
         is_joined: The outcomes come from a second table, so a batch has the column `KEY`.
+        is_proven: The options come from a baseline, whose rows they suited.
+        ids: The source's columns that may say which rows belong together, by role. Only `with_ids` gives a plan any.
         where: The condition that rows must meet, if there is one.
         columns: The source's columns that `query` needs.
         models: The rankings to make: one for each of `scores`, and then any that are derived.
@@ -102,6 +106,8 @@ class RowPlan:
         self.options = options
         self.outcome = outcome_of(options)
         self.has_outcomes = has_outcomes
+        self.is_proven = is_proven
+        self.ids: dict[str, str] = {}
         self.is_joined = has_outcomes and KEY in source.schema
 
         self.scores = resolve_scores(options, self.outcome, columns)
@@ -128,6 +134,32 @@ class RowPlan:
         self.numbers = self._with_decimal_marks(self._resolve_numbers(source), source)
         self._text_numbers = {role: number for role, number in self.numbers.items() if is_text(number.dtype)}
         self.models = self._resolve_models()
+
+    def with_ids(self, names: Sequence[str]) -> "RowPlan":
+        """The same plan, reading these columns too, as `id0`, `id1` and so on. `clean` turns them into hashes."""
+        plan = copy(self)
+        plan.ids = {f"id{place}": name for place, name in enumerate(names)}
+        plan.columns = list(dict.fromkeys([*self.columns, *names]))
+        return plan
+
+    def only_ids(self) -> "RowPlan":
+        """A plan that reads nothing but the `ids`, of the same rows."""
+        plan = copy(self)
+        plan.is_joined = False
+        plan.score_names = []
+        plan.coded_keys = []
+        plan.models = []
+        plan.labels = {}
+        plan.numbers = {}
+        plan._keys_by_name = {}
+        plan.columns = list(dict.fromkeys([*self.ids.values(), *(self.where.columns if self.where else [])]))
+        return plan
+
+    def with_cluster(self, name: str) -> "RowPlan":
+        """The same plan, with options that name the cluster's column."""
+        plan = copy(self)
+        plan.options = replace(self.options, cluster=name)
+        return plan
 
     @property
     def ranked_roles(self) -> list[str]:
@@ -169,6 +201,7 @@ class RowPlan:
             if label.column in self._string_columns:
                 classes = classes.cast(pl.Categorical)
             picked.append(classes)
+        picked += [column(name).alias(role) for role, name in self.ids.items()]
         if self.is_joined:
             picked.append(pl.col(KEY))
         if carried:
@@ -186,7 +219,7 @@ class RowPlan:
         return self.query(rows).with_columns(codes)
 
     def clean(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """Parse the numbers and dates of a batch from `query`, or of some of its columns."""
+        """Parse the numbers and dates, and hash the ids, of a batch from `query` or of some of its columns."""
         parsed = []
         for role, number in self._text_numbers.items():
             if role in batch:
@@ -194,6 +227,7 @@ class RowPlan:
         for name, key in self._keys_by_name.items():
             if key.period and name in batch:
                 parsed.append(key.periods(batch[name]))
+        parsed += [hashed(batch[role]) for role in self.ids if role in batch]
         return batch.with_columns(parsed) if parsed else batch
 
     def name_of(self, role: str) -> str:
@@ -242,8 +276,9 @@ class RowPlan:
 
     def _resolve_models(self) -> list[Model]:
         options = self.options
-        if (options.calibration or options.double_lift) and any(score.low for score in self.scores):
-            flag = "--calibration" if options.calibration else "--double-lift"
+        are_low = [score.low for score in self.scores]
+        if (options.calibration and all(are_low)) or (options.double_lift and any(are_low)):
+            flag = "--double-lift" if options.double_lift else "--calibration"
             raise FastliftError(f"{flag} takes a score for a predicted rate, which a :low score is not. Give the rate")
         models = [
             Model("score", score, class_index=series_index % self.outcome.series_per_model)

@@ -33,7 +33,10 @@ def check_range(plan: RowPlan, role: str, lowest: float, highest: float) -> None
 
 def _broken_factor_rule(plan: RowPlan, role: str, factor: float) -> _Rule | None:
     flag = plan.numbers[role].flag
-    if plan.factors[role].allows_negative:
+    if plan.factors[role].is_chance:
+        if not 0 < factor < 1:
+            return _Rule(f"{flag} needs chances above 0 and below 1")
+    elif plan.factors[role].allows_negative:
         if math.isinf(factor):
             return _Rule(f"{flag} needs finite values")
     elif factor < 0 or math.isinf(factor):
@@ -43,7 +46,9 @@ def _broken_factor_rule(plan: RowPlan, role: str, factor: float) -> _Rule | None
 
 def _broken_score_rule(plan: RowPlan, role: str, score: float) -> _Rule | None:
     options = plan.options
-    is_probability = options.calibration and plan.outcome.response.is_yes_or_no
+    # Of several models, one may be no probability. That is settled after the scan, as it is in a check.
+    is_only_model = len(plan.scores) == plan.outcome.series_per_model and not plan.is_proven
+    is_probability = options.calibration and plan.outcome.response.is_yes_or_no and is_only_model
     is_divisor = options.double_lift and role == plan.score_names[0]
     is_prediction = options.calibration or options.double_lift
 

@@ -59,10 +59,21 @@ class BatchReader:
 
     def read(self, rows: pl.DataFrame) -> Batch:
         """Check a batch and add it to the census. Return its usable rows, though not always in their order."""
+        return self._read_rows(self._without_other_arms(rows))
+
+    def _without_other_arms(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A campaign's further arms are passed over, as if the source did not hold them."""
+        for role, label in self.plan.labels.items():
+            if label.named_others:
+                counts = np.nan_to_num(as_floats(rows["count"])) if "count" in self.plan.numbers else None
+                rows = rows.filter(~self._label_readers[role].of_other_arms(rows[role], counts))
+        return rows
+
+    def _read_rows(self, rows: pl.DataFrame) -> Batch:
         plan = self.plan
         numbers, gaps, has_weight, are_finite = self._read_numbers(rows)
         if has_weight is not None:
-            return self.read(rows.filter(has_weight))
+            return self._read_rows(rows.filter(has_weight))
 
         factors = {role: numbers[role] for role in plan.factors if role != plan.outcome.response.role}
         sides_by_class = self._read_outcomes(rows, numbers, gaps, factors)
@@ -137,7 +148,12 @@ class BatchReader:
 
         # The sides are a campaign's arms, so a label is summed as a target is.
         factors.setdefault("outcome", events[0].astype(float))
-        return self._read_classes(rows, outcome.sides.role, numbers, gaps)
+        (is_treated,) = self._read_classes(rows, outcome.sides.role, numbers, gaps)
+        if "propensity" in factors:
+            propensity = factors.pop("propensity")
+            factors["arm_weight"] = 1 / np.where(is_treated, propensity, 1 - propensity)
+            factors["outcome"] = factors["outcome"] * factors["arm_weight"]
+        return [is_treated]
 
     def _read_classes(self, rows: pl.DataFrame, role: str, numbers: Arrays, gaps: Arrays) -> list[Array]:
         """Say which rows are of each wanted class, and add those without a class to `gaps`."""

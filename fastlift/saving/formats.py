@@ -12,6 +12,7 @@ from fastlift.filesystems.folders import Folder
 from fastlift.filesystems.manifest import MANIFEST, Manifest
 from fastlift.notes import Note
 from fastlift.options import CheckLimits, Options, flags_of
+from fastlift.options.analysis import DEFAULT_AT
 from fastlift.rows.labels import canonical
 from fastlift.saving.commit import Saved, read_results
 from fastlift.tables.record import Check, Classes, Record, SegmentColumn, Series
@@ -19,7 +20,7 @@ from fastlift.tables.run import TABLES, Run
 from fastlift.text import quoted
 from fastlift.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 VERSIONS = {"format_version": FORMAT_VERSION, "fastlift_version": __version__}
 
 
@@ -81,6 +82,8 @@ def read_run(folder: Folder, tables: Collection[str] = TABLES) -> tuple[Run, Sav
     try:
         if manifest["format_version"] == 1:
             manifest = _from_format_1(manifest)
+        if manifest["format_version"] <= 2:
+            manifest = _from_format_2(manifest)
         return Run(_record_of(manifest), **frames), saved
     except (KeyError, TypeError, AttributeError):
         raise FastliftError(f"{quoted(folder.path(MANIFEST))} is damaged. Restore it, or run again") from None
@@ -126,8 +129,15 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: tuple(saved) if isinstance(saved, list) else saved for name, saved in fields.items()}
 
 
+def _from_format_2(old: Manifest) -> Manifest:
+    """Bring a manifest of format 2 up to date. It saved the default of `--at` as if it had been typed."""
+    if old["options"]["at"] != DEFAULT_AT or "at" in old["arguments"]:
+        return old
+    return old | {"options": old["options"] | {"at": None}}
+
+
 def _from_format_1(old: Manifest) -> Manifest:
-    """Bring a manifest of format 1 up to date. That format's tables are read as they are.
+    """Bring a manifest of format 1 up to format 2. That format's tables are read as they are.
 
     It had no date, and its notes were finished sentences.
     """
@@ -154,6 +164,8 @@ def _from_format_1(old: Manifest) -> Manifest:
 def _format_1_arguments(options: Options, outcome_sources: list[str], check: dict[str, Any] | None) -> dict[str, Any]:
     """Work out the keywords that make the results again, which format 1 did not save."""
     arguments = options.changed()
+    if options.at == DEFAULT_AT:
+        del arguments["at"]
     if outcome_sources:
         arguments = arguments | {"outcomes": outcome_sources}
     if not check:

@@ -81,7 +81,10 @@ class Baseline:
             if self.is_for_check:
                 depths = self.run.array("summary", "at_depth", series)
                 headline_depth = np.where(depths > 0, depths, depths[POOLED])[lenders]
-            bands.append(Bands(cutoffs[lenders], shares[lenders], headline_depth))
+            profit_cutoff = None
+            if self.options.wants_profit and groups.plan.options.wants_profit and self._has_profit(series):
+                profit_cutoff = self._in_precision_of(score, series, self._best_cutoffs(series))[lenders]
+            bands.append(Bands(cutoffs[lenders], shares[lenders], headline_depth, profit_cutoff))
         return bands
 
     def observations(self, groups: Groups) -> Iterator[Observation]:
@@ -150,6 +153,15 @@ class Baseline:
         if self.options.rank == "overall":
             cutoffs[POOLED + 1 :] = cutoffs[POOLED]
         return np.fmin.accumulate(cutoffs, axis=1)  # an empty bin ends where the one before it does
+
+    def _has_profit(self, series: int) -> bool:
+        """A campaign that did not look randomized has none."""
+        return not np.isnan(self._per_group("best_profit", series)[POOLED])
+
+    def _best_cutoffs(self, series: int) -> Array:
+        """The signed cut-off that earned each group the most, with shape (groups, 1). It is NaN if none earned."""
+        column = "best_profit_cutoff" if self.run.has_column("best_profit_cutoff") else "best_profit_score"  # format 1
+        return self._signed(self.run.array("summary", column, series), series)
 
     def _in_precision_of(self, score: Score, series: int, cutoffs: Array) -> Array:
         """0.8 as Float32 is not 0.8 as Float64. Where the runs differ, compare as Float32 would."""

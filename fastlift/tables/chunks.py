@@ -12,14 +12,17 @@ from fastlift.arrays import Array
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import POOLED_ALONE, Binning
 from fastlift.measures.pairs import Compared
+from fastlift.measures.sums import Cut, Locate
 from fastlift.observations import Observation
 from fastlift.ranking import Ranking
 from fastlift.ranking.curve import Curve
+from fastlift.ranking.folds import Folds
 from fastlift.ranking.placements import Pair
 from fastlift.ranking.sums import Sums
 from fastlift.ranking.tally import POOLED
 from fastlift.rows.plan import ModelKind
 from fastlift.tables.worksheet import Results, Worksheet
+from fastlift.threads import in_parallel
 
 
 class RankedModels:
@@ -28,10 +31,13 @@ class RankedModels:
     Attributes:
         chunks: Slices of the groups, each with about `limits.TABLE_ROWS` bins.
         models_per_frame: How many models fit in a frame of that size. It is 1 if there are several chunks.
+        folds: For each of the user's scores, its sums per fold. They are counted later, if the run has a cluster.
     """
 
     def __init__(self, ranking: Ranking, binnings: Sequence[Binning], bins: int) -> None:
         self.groups = ranking.groups
+        self.bins = bins
+        self.folds: Sequence[Folds] = ()
         self._tallies = ranking.tallies
         self._binnings = []
         for tally, binning in zip(ranking.tallies, binnings, strict=True):
@@ -46,15 +52,26 @@ class RankedModels:
 
     def binned(self, chunk: slice, kind: ModelKind) -> list[Binned]:
         """The models of one kind, for one chunk of the groups."""
-        return [
+        models = [
             Binned(self.groups, index, chunk, self._tallies[index], self._binnings[index])
             for index, model in enumerate(self.groups.plan.models)
             if model.kind == kind
         ]
+        if kind == "score":
+            for model, folds in zip(models, self.folds, strict=False):
+                model.folds = folds
+        return models
 
-    def headline_scores(self, chunk: slice) -> Array:
-        """The score at each headline cut, signed as it is ranked, with shape (scores, groups of the chunk)."""
-        return np.stack([model.curve.score_at(model.headline).ravel() for model in self.binned(chunk, "score")])
+    def scores_at(self, locate: Locate, chunks: Sequence[slice] = ()) -> Array:
+        """The scores at some cuts, signed as they are ranked, with shape (the user's scores, groups, cuts).
+
+        The groups are those of the given `chunks`, or else all.
+        """
+
+        def of_chunk(chunk: slice) -> Array:
+            return np.stack([model.curve.score_at(locate(model)) for model in self.binned(chunk, "score")])
+
+        return np.concatenate(in_parallel(of_chunk, chunks or self.chunks), axis=1)
 
 
 class ChunkResults(NamedTuple):
@@ -78,7 +95,10 @@ class NumberedTables(NamedTuple):
 
 
 def evaluate_chunk(
-    ranked: RankedModels, chunk: slice, worksheets: Mapping[ModelKind, Worksheet], overlaps: Mapping[Pair, Sums]
+    ranked: RankedModels,
+    chunk: slice,
+    worksheets: Mapping[ModelKind, Worksheet],
+    overlaps: Mapping[Pair, Mapping[Cut, Sums]],
 ) -> ChunkResults:
     """Evaluate every worksheet for one chunk of the groups."""
     worksheet = worksheets["score"]
@@ -98,10 +118,10 @@ def evaluate_chunk(
 
     comparisons = None
     if worksheet.comparison:
-        pairs = [
-            Compared(scores[earlier], scores[later], overlap.map(lambda sums: sums[:, chunk]))
-            for (earlier, later), overlap in overlaps.items()
-        ]
+        pairs = []
+        for (earlier, later), by_cut in overlaps.items():
+            of_chunk = {cut: overlap.map(lambda sums: sums[:, chunk]) for cut, overlap in by_cut.items()}
+            pairs.append(Compared(scores[earlier], scores[later], of_chunk))
         comparisons = worksheet.comparison.table(pairs, pl.concat(results.to_compare for results in of_scores))
 
     double_lift = None

@@ -13,6 +13,7 @@ from fastlift.observations import (
     LeftOut,
     NegativeTarget,
     Observation,
+    OtherArms,
     OutsideClasses,
     Reweighted,
     ScoreInSegments,
@@ -35,18 +36,22 @@ _MOST_NAMED = 20
 _MOST_NAMED_SEGMENTS = 5
 _MANY_LEFT_OUT = 0.2  # of the rows read
 _SCORE_PROBLEMS: tuple[ScoreProblem, ...] = ("constant_score", "inverted", "large_tie")
-_LACKING_STATUSES = ("no_positives", "no_negatives", "no_treated", "no_control", "few_positives")
+_LACKING_STATUSES = ("no_positives", "no_negatives", "no_treated", "no_control", "not_randomized", "few_positives")
 
 
 def classes_of(label: Label | None, seen: ClassCounts) -> Classes:
     """How a column's values were taken, for the record. Rare ones may be free text, so they are only counted."""
     if label is None:
         return Classes()
-    others = [name for name in seen.largest_first if name not in label.wanted]
-    nameable = [name for name in others if seen.rows[name] >= _LEAST_NAMED_ROWS or are_usual({name})]
+    wanted = tuple(seen.spelling[name] for name in label.wanted_among(seen))
+    return Classes(wanted or label.given, *_named(label.others_among(seen), seen))
+
+
+def _named(classes: list[str], seen: ClassCounts) -> tuple[tuple[str, ...], int]:
+    """Spell those of some classes that may be named, and count the rest."""
+    nameable = [name for name in classes if seen.rows[name] >= _LEAST_NAMED_ROWS or are_usual({name})]
     named = tuple(seen.spelling[name] for name in nameable[:_MOST_NAMED])
-    wanted = tuple(seen.spelling[name] for name in sorted(label.wanted & seen.rows.keys()))
-    return Classes(wanted or label.given, named, rare_others=len(others) - len(named))
+    return named, len(classes) - len(named)
 
 
 def of_rows(groups: Groups) -> Iterator[Observation]:
@@ -78,11 +83,13 @@ def of_rows(groups: Groups) -> Iterator[Observation]:
 
 
 def _of_classes(label: Label, seen: ClassCounts) -> Iterator[Observation]:
-    others = seen.rows.keys() - label.wanted
+    others = label.others_among(seen)
     named = classes_of(label, seen)
+    if other_arms := label.left_out_among(seen):
+        yield OtherArms(label.column, sum(seen.rows[name] for name in other_arms), *_named(other_arms, seen))
     if not label.declared.ranks_each:
-        if len(others) > 1:
-            yield SeveralOthers(label.declared.role, label.column, named.others, named.rare_others)
+        if len(others) > 1 and not label.named_others:
+            yield SeveralOthers(label.column, named.others, named.rare_others)
         return
     if others:
         other_rows = sum(seen.rows[name] for name in others)

@@ -11,10 +11,10 @@ from fastlift.measures.binned import Binned
 from fastlift.measures.comparison import Comparison
 from fastlift.measures.formulas import Formulas, as_columns, columns_in, evaluated, prerequisites
 from fastlift.measures.measure import Measure
-from fastlift.measures.sums import GROUP, IS_HEADLINE, MODEL
+from fastlift.measures.sums import GROUP, IS_HEADLINE, MODEL, Cut
 from fastlift.options import Options
 from fastlift.ranking.marks import Objective, Statistic
-from fastlift.ranking.sums import Derived, Product
+from fastlift.ranking.sums import RUNNING, Derived, Product
 from fastlift.rows.plan import ModelKind
 
 _KEYS: Formulas = {"model": MODEL, "group": GROUP}
@@ -39,6 +39,10 @@ class Worksheet:
         self.sums: list[Product] = []
         self.derived: list[Derived] = []
         self.overlap_sums: list[Product] = []
+        self.fold_sums: list[Product] = list(RUNNING)
+        self.fold_cuts: list[Cut] = []
+        self.depths: list[float] = []
+        self.forecasts = any(measure.forecasts for measure in measures)
         self.objectives: list[Objective] = []
         self.statistics: list[Statistic] = []
         gains = dict(_KEYS)
@@ -48,6 +52,9 @@ class Worksheet:
             self.sums += measure.sums
             self.derived += measure.derived
             self.overlap_sums += measure.overlap_sums
+            self.fold_sums += measure.fold_sums
+            self.fold_cuts += [cut for cut in measure.fold_cuts if cut not in self.fold_cuts]
+            self.depths += measure.depths
             self.objectives += measure.objectives
             self.statistics += measure.statistics
             gains |= measure.gains()

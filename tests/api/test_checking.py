@@ -14,7 +14,7 @@ from tests.helpers import cli
 def test_columns_and_filters_can_be_given_for_today():
     rows = NOW.rename({"score": "p", "label": "churned", "region": "area"})
     result = fastlift.check(rows, baseline=BASELINE, score="p", label="churned", by="area", where="id < 15000")
-    assert (result.passed, result.summary["rows"][0], result.checks.height) == (True, 15_000, 18)
+    assert (result.passed, result.summary["rows"][0], result.checks.height) == (True, 15_000, 22)
 
 
 def test_a_baseline_by_date_is_refused_with_its_remedy(in_tmp):

@@ -7,7 +7,7 @@ import fastlift
 from tests.checks.days import BASELINE, COIN, ID, LABEL, NOW, SCORE, THEN, WEST_IS_RANDOM, outcomes
 from tests.properties.cases import SEEDS, random_case
 
-PER_SEGMENT = ("lift", "ks", "base_rate", "psi")
+PER_SEGMENT = ("too_good", "lift", "ks", "base_rate", "psi")
 
 
 @pytest.mark.parametrize("seed", SEEDS[::2])
@@ -21,7 +21,7 @@ def test_no_data_fails_against_itself(seed):
 
 def test_a_fresh_sample_passes():
     result = fastlift.check(NOW, baseline=BASELINE)
-    assert result.checks["outcome"].to_list() == ["passed"] * 18
+    assert result.checks["outcome"].to_list() == ["passed"] * 22
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_the_least_rows_are_those_with_a_score():
 @pytest.mark.parametrize("is_unscored", [False, True])
 @pytest.mark.parametrize(("had", "outcome"), [(41, "failed"), (39, "too_small")])
 def test_a_segment_has_vanished_if_twenty_rows_were_expected(had, outcome, is_unscored):
-    then = pl.concat([counted(rest=(140, 760 - had), times=1), counted((0, 0), (0, had), region="west")])
+    then = pl.concat([counted(), counted((0, 0), (0, had), region="west")])
     now = counted((30, 20), (70, 380))
     if is_unscored:
         now = pl.concat([now, counted((0, 0), (0, 0), unscored=1, region="west")])
@@ -190,3 +190,64 @@ def test_the_pooled_tests_and_the_segments_each_share_half_of_five_percent(group
     unjudged = tests.with_columns(group=pl.col("group") + 1, skipped=pl.lit("too_small"))
     decided = decide(pl.concat([tests, unjudged]))
     assert decided["outcome"].to_list() == [outcome] * len(groups) + ["too_small"] * len(groups)
+
+
+def test_a_vanished_segment_does_not_lower_its_own_expected_rows():
+    """Nine tenths of the rows are gone. The tenth that is left is as large as ever."""
+    then = pl.concat([counted(), counted(times=9, region="west")])
+    assert row_of(check(counted(), then, by="region"), "vanished")["baseline"] == approx(9000)
+
+
+@pytest.mark.parametrize(("found", "outcome"), [(105, "failed"), (95, "passed"), (60, "passed")])
+def test_a_ks_that_closes_a_third_of_its_gap_to_1_is_too_good(found, outcome):
+    """The baseline's KS is 0.25, so the limit is 0.5. With no negative in the top, KS is the share that it finds."""
+    today = counted((found, 0), (200 - found, 800), MILLION)
+    row = row_of(check(today, counted(times=MILLION), max_psi=9), "too_good")
+    assert (row["current"], row["limit"], row["outcome"]) == (approx(found / 200), approx(0.5), outcome)
+
+
+def test_a_ks_that_is_too_good_by_chance_passes():
+    row = row_of(check(counted((44, 0), (6, 60)), counted((39, 0), (11, 60))), "too_good")
+    assert (row["current"] > row["limit"], row["outcome"]) == (True, "passed")
+
+
+@pytest.mark.parametrize(
+    ("factor", "limits", "outcome"),
+    [
+        (0.55, {}, "failed"),
+        (0.75, {}, "passed"),
+        (0.75, {"max_rate_change": 1.2}, "failed"),
+        (100, {}, "no_prediction"),
+    ],
+)
+def test_calibration_may_move_as_far_as_the_base_rate(factor, limits, outcome):
+    baseline = fastlift.run(THEN, calibration=True)
+    result = fastlift.check(NOW.with_columns(SCORE * factor), baseline=baseline, max_psi=99, **limits)
+    assert row_of(result, "calibration")["outcome"] == outcome
+    assert result.passed == (outcome == "passed")
+
+
+def test_predictions_that_became_too_high_fail_too():
+    baseline = fastlift.run(THEN.with_columns(SCORE / 2), calibration=True)
+    assert "observed over predicted moved from 2.0" in fastlift.check(NOW, baseline=baseline, max_psi=99).verdict
+
+
+def test_calibration_is_tested_only_against_a_baseline_that_has_it():
+    assert "calibration" not in fastlift.check(NOW, baseline=BASELINE).checks["test"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "lost", "test_outcome", "outcome"),
+    [
+        (0.2, "unlabelled", "positives_missing", "inconclusive"),
+        (0.8, "unlabelled", "labels_pending", "passed"),
+        (0.1, "gone", "failed", "failed"),
+    ],
+)
+def test_late_labels_do_not_excuse_missing_positives(kept, lost, test_outcome, outcome):
+    label, coin = pl.col("label"), pl.col("id") * 7 % 100 / 100
+    is_lost = (label == 1) & (coin >= kept)
+    rows = NOW.filter(~is_lost) if lost == "gone" else NOW
+    is_late = is_lost | ((label == 0) & (coin < 0.07))
+    result = fastlift.check(rows.with_columns(label=pl.when(~is_late).then(label)), baseline=BASELINE)
+    assert (row_of(result, "base_rate", scope="overall")["outcome"], result.outcome) == (test_outcome, outcome)

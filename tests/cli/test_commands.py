@@ -26,7 +26,7 @@ def test_the_main_job(rows):
     for text in (
         "600 evaluated, none left out",
         "The top 10% holds",
-        "Lift peaks at",
+        "has the highest lift",
         "\nnorth ",
         "Wrote to fastlift-out",
     ):

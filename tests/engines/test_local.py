@@ -15,7 +15,7 @@ from tests.helpers import assert_same, scored_rows
 
 @pytest.mark.parametrize(("many_names", "scans"), [(1000, 2), (10, 1)])
 def test_many_segment_names_are_read_once(many_names, scans, set_limits, monkeypatch):
-    rows = scored_rows(3000).with_columns(shop=pl.format("shop {}", pl.int_range(pl.len()) % 40))
+    rows = scored_rows(3000).drop("id").with_columns(shop=pl.format("shop {}", pl.int_range(pl.len()) % 40))
     expected = fastlift.run(rows, by="shop")
     queries = []
     read_batches = Source.batches

@@ -24,6 +24,8 @@ ROWS = scored_rows(60_000).with_columns(
     region=pl.col("region").replace("west", None),
     tied=pl.col("score").round(1).clip(0.05),
     weight=pl.col("id") % 4 / 2,
+    chance=0.49 + pl.col("id") % 3 / 100,
+    home=pl.format("home {}", pl.col("id") % 9000),
     kind=pl.col("label").replace_strict({1: "score", 0: "tied"}),
 )
 
@@ -59,7 +61,8 @@ def frame(spark, folder):
         {"score": ["score", "tied"], "by": "region", "weight": "weight", "auc": True},
         {"score": "tied:low", "by": "region", "rank": "overall", "ties": "keep", "where": "id % 3 > 0"},
         {"score": ["score", "tied"], "target": "weight", "auc": True, "calibration": True, "double_lift": True},
-        {"treatment": "region", "treated": "north", "auc": True},
+        {"treatment": "region", "treated": "north", "control": "south", "propensity": "chance", "auc": True},
+        {"score": ["score", "tied"], "by": "region", "cluster": "home", "auc": True, "cost": 1, "value": 4},
         {"score": "{class}", "label": "kind", "classes": "score,tied", "calibration": True},
     ],
 )
@@ -67,6 +70,15 @@ def test_equals_the_local_engine(frame, options):
     result, expected = fastlift.run(frame, **options), fastlift.run(ROWS, **options)
     assert_same(result, expected)
     assert result.notes == expected.notes
+
+
+def test_a_repeating_id_is_found_in_a_frame_and_in_files(frame, tmp_path):
+    rows = ROWS.rename({"home": "customer"})
+    rows.write_parquet(tmp_path / "rows.parquet")
+    expected = fastlift.run(rows)
+    assert expected.record.options.cluster == "customer"
+    assert_same(fastlift.run(frame.withColumnRenamed("home", "customer")), expected)
+    assert_same(fastlift.run(tmp_path / "rows.parquet", spark=MASTER), expected)
 
 
 def test_files_are_read_by_the_executors(spark, folder, set_limits, tmp_path):

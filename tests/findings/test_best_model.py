@@ -1,5 +1,8 @@
 """The leader, against every other model."""
 
+from dataclasses import replace
+
+import polars as pl
 import pytest
 
 import fastlift
@@ -45,9 +48,19 @@ def test_a_leader_is_level_only_with_the_runner_up():
     assert not best_model(Evidence(edited(THREE, lift_at=[3, 2, 2]))).is_level
 
 
-@pytest.mark.parametrize(("at_cut", "rivals"), [("better", ("weak",)), ("unclear", ()), ("worse", ())])
-def test_a_rival_that_is_better_at_the_cut(at_cut, rivals):
-    assert best_of(result_of(score=("score", "weak"), auc=True), lift_verdict=at_cut).better_at_cut == rivals
+@pytest.mark.parametrize(
+    ("overall", "lead", "rivals"),
+    [
+        ("worse", 1.01 * Z, ("weak",)),
+        ("worse", 0.99 * Z, ()),
+        ("unclear", 0.99 * bar(10), ()),
+        ("unclear", 1.01 * bar(10), ("weak",)),
+    ],
+)
+def test_a_rival_that_is_better_at_the_cut_needs_more_where_no_model_wins(overall, lead, rivals):
+    at_cut = interval("lift_diff", lead, lead - Z, lead + Z)
+    best = best_of(result_of(score=("score", "weak"), auc=True), auc_verdict=overall, lift_verdict="better", **at_cut)
+    assert best.better_at_cut == rivals
 
 
 @pytest.mark.parametrize(("scores", "sign"), [(("score", "weak"), 1), (("weak", "score"), -1)])
@@ -60,10 +73,19 @@ def test_a_reversal_allows_for_all_segments(scores, sign):
     assert best.reversals == (("weak", (1,)),)
 
 
-@pytest.mark.parametrize(("profits", "richer"), [([5, 6], ("weak", 6)), ([5, 5 + 1e-9], None), ([6, 5], None)])
-def test_a_rival_that_earns_more(profits, richer):
-    result = edited(result_of(score=("score", "weak"), cost=1, value=4), best_profit=profits)
-    assert best_model(Evidence(result)).richer == richer
+@pytest.mark.parametrize(("options", "column"), [({}, "forecast_profit"), ({"at": "20%"}, "profit_at")])
+def test_with_money_the_model_that_earns_most_leads(options, column):
+    result = edited(result_of(score=("score", "weak"), cost=1, value=4, auc=True, **options), **{column: [5, 6]})
+    best = best_of(result, profit_verdict="better")
+    assert (best.series, best.figure, best.verdict) == (1, "profit", "higher")
+
+
+def test_money_that_was_saved_without_a_test_crowns_no_model():
+    result = result_of(score=("score", "weak"), cost=1, value=4)
+    newer = pl.selectors.matches("forecast|^profit")
+    older = replace(result, summary=result.summary.drop(newer), comparisons=result.comparisons.drop(newer))
+    best = best_model(Evidence(edited(older, best_profit=[5, 6])))
+    assert (best.series, best.verdict) == (1, "not_judged")
 
 
 def test_there_is_none_of_one_model_or_in_a_check():

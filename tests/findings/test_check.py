@@ -31,7 +31,7 @@ def test_failures_go_by_scope_then_by_cause_then_the_surest_first():
     run = with_outcomes({test: ("failed", p_value) for test, p_value in failures.items()})
     told = causes_first(surest_failures(run)).select("segment", "test").rows()
     assert told == [(None, "ks"), (None, "psi"), ("west", "ks"), ("north", "ks"), ("west", "psi")]
-    assert (conclusion(run).state, conclusion(run).passes) == ("failed", 13)
+    assert (conclusion(run).state, conclusion(run).passes) == ("failed", 17)
 
 
 def test_the_most_basic_cause_is_given():

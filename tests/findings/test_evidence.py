@@ -38,7 +38,9 @@ def test_a_segment_is_thin_under_twenty_positives_or_without_a_figure():
     assert evidence_of(by_region, lift_at=[2, 2, None, 2]).is_thin().tolist() == [False, True, False]
     weighted = evidence_of(result_of(by="region", weight="coin"), effective_positives=[99, 19, 20, 21])
     assert weighted.is_thin().tolist() == [True, False, False]
-    campaign = evidence_of(result_of(by="region", treatment="mailed"), status=["ok", "ok", "inverted", "no_control"])
+    campaign = evidence_of(
+        result_of(by="region", treatment="mailed"), status=["ok", "inverted", "not_randomized", "no_control"]
+    )
     assert campaign.is_thin().tolist() == [False, True, True]
 
 
@@ -47,7 +49,7 @@ def test_the_headline_cut_of_a_depth_is_that_bin():
     for group in (0, 2):
         cut, second = evidence.headline_cut(group=group), evidence.bins(group=group)[1]
         known = {name: value for name, value in cut.items() if value is not None}
-        assert len(known) == 8
+        assert len(known) == 10
         assert known == pytest.approx({name: second[name] for name in known})
 
 

@@ -2,28 +2,42 @@
 
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 import fastlift
 from fastlift.findings.evidence import Evidence
 from fastlift.findings.profit import profit
 from tests.checks.days import NOW, THEN
-from tests.findings.tables import edited, result_of
+from tests.findings.tables import edited, evidence_of, interval, result_of
 
 FOUR = {"score": [0.9, 0.7, 0.43, 0.1], "label": [1, 0, 1, 0]}
 
 
-def test_a_profit_is_stated_but_not_judged():
+def test_the_best_cut_is_described():
     finding = profit(Evidence(fastlift.run(FOUR, cost=1, value=10)))
-    assert (finding.verdict, finding.estimate) == ("not_judged", (17, None, None))
-    assert finding.best_cut._asdict() == {
-        "profit": 17,
-        "rows": 3,
-        "depth": 0.75,
-        "cutoff": 0.4,
-        "tied_but_left": 0,
-        "profit_of_all": 16,
-    }
+    assert finding.best_cut._asdict() == {"profit": 17, "rows": 3, "depth": 0.75, "cutoff": 0.4, "tied_but_left": 0}
+    assert (finding.verdict, finding.profit_of_all, finding.typed_cut) == ("unclear", 16, None)
+
+
+@pytest.mark.parametrize(("options", "column"), [({}, "forecast_profit"), ({"at": "10%"}, "profit_at")])
+@pytest.mark.parametrize(
+    ("estimate", "verdict"), [((5, 0.1, 9), "higher"), ((5, -0.1, 9), "unclear"), ((-5, -9, -0.1), "lower")]
+)
+def test_each_verdict(options, column, estimate, verdict):
+    finding = profit(evidence_of(result_of(cost=1, value=4, **options), **interval(column, *estimate)))
+    assert (finding.verdict, finding.estimate) == (verdict, estimate)
+
+
+def test_a_typed_cutoff_has_its_own_profit():
+    finding = profit(Evidence(fastlift.run(FOUR, cost=1, value=10, cutoffs=0.5)))
+    assert (finding.estimate.value, finding.typed_cut) == (8, (0.5, 0.5))
+
+
+def test_a_result_without_a_forecast_is_not_judged():
+    result = fastlift.run(FOUR, cost=1, value=10, at="50%")
+    finding = profit(Evidence(replace(result, summary=result.summary.drop(pl.selectors.matches("forecast|^profit")))))
+    assert (finding.verdict, finding.estimate, finding.typed_cut) == ("not_judged", (17, None, None), None)
 
 
 def test_a_loss_has_no_best_cut():

@@ -50,10 +50,11 @@ def test_an_interval_over_the_bins_ends_at_0_and_1():
 
 @pytest.mark.parametrize(("gap", "expected"), [(0.021, ([], [0])), (0.019, ([], [])), (-0.021, ([0], []))])
 def test_a_gap_in_auc_must_pass_two_hundredths(gap, expected):
-    result = result_of(by="region", auc=True)
-    ranking = segment_ranking(evidence_of(result, auc=[0.7, 0.7 + gap, 0.7, 0.7], rows=2e8, positives=1e8), 0)
+    aucs = [0.7, 0.7 + gap, 0.7, 0.7]
+    columns = interval("auc", aucs, [auc - 1e-4 for auc in aucs], [auc + 1e-4 for auc in aucs])
+    ranking = segment_ranking(evidence_of(result_of(by="region", auc=True), **columns, rows=2e8, positives=1e8), 0)
     assert sides(ranking) == expected
-    assert ranking.low.tolist() == result.summary["auc_low"][1:].to_list()
+    assert ranking.low.tolist() == columns["auc_low"][1:]
 
 
 def test_each_class_needs_twenty_rows():
@@ -71,7 +72,7 @@ def test_weighted_rows_count_by_their_effective_number():
 
 def lifts(values, error):
     columns = interval("lift_at", values, [lift - Z * error for lift in values], [lift + Z * error for lift in values])
-    return segment_ranking(evidence_of(result_of(by="region", target="label"), **columns), 0)
+    return segment_ranking(evidence_of(result_of(by="region", exposure="coin"), **columns, exposure=1), 0)
 
 
 @pytest.mark.parametrize(("past", "expected"), [(1.01, ([], [2])), (0.99, ([], [])), (-1.01, ([2], []))])
@@ -109,3 +110,19 @@ def test_which_figure_is_compared(options, figure):
 def test_there_is_none_without_segments_or_labels():
     for result in (result_of(), fastlift.check(NOW, baseline=BASELINE, drift_only=True)):
         assert segment_ranking(Evidence(result), 0) is None
+
+
+def test_a_segment_that_lacks_the_large_values_is_held_to_the_pooled_noise():
+    """Its own interval is narrow. The pooled one says that a third of the rows has an error of 0.5."""
+    margins = [Z * 0.5 / math.sqrt(3), 0.01, 0.01, 0.01]
+
+    def judged(lowest):
+        values = [4, 4, 4, lowest]
+        ends = ([value + end * margin for value, margin in zip(values, margins, strict=True)] for end in (-1, 1))
+        columns = interval("lift_at", values, *ends)
+        return sides(
+            segment_ranking(evidence_of(result_of(by="region", target="label"), **columns, total=9, rows=9), 0)
+        )
+
+    needed = bar(3) * 0.5 * math.sqrt(1 + 1 / 2)
+    assert (judged(4 - 0.99 * needed), judged(4 - 1.01 * needed)) == (([], []), ([2], []))

@@ -1,6 +1,7 @@
 """Each segment's rate of positives, against the others'."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -8,7 +9,7 @@ import fastlift
 from fastlift.findings.evidence import Evidence
 from fastlift.findings.segment_rate import capped_segments, segment_rate
 from tests.checks.days import BASELINE, NOW
-from tests.findings.tables import Z, bar, evidence_of, result_of
+from tests.findings.tables import Z, bar, evidence_of, interval, result_of
 
 BY_REGION = result_of(by="region")
 
@@ -17,37 +18,37 @@ def sides(rates):
     return rates.standing.lower.tolist(), rates.standing.higher.tolist()
 
 
+def rates_of(rates, error, **columns):
+    ends = (
+        [rate + end * Z * each for rate, each in zip(rates, [0, error, error, error], strict=True)] for end in (-1, 1)
+    )
+    return segment_rate(evidence_of(BY_REGION, **interval("base_rate", rates, *ends), **{"rows": 1000} | columns))
+
+
 @pytest.mark.parametrize(("past", "expected"), [(1.01, ([], [0])), (0.99, ([], [])), (-1.01, ([0], []))])
 def test_each_verdict(past, expected):
-    """The root of a binomial rate p has a variance of (1 - p) / 4n."""
-    error = math.sqrt((1 - 0.25) / (4 * 300))
-    root = 0.5 + past * bar(3) * error * math.sqrt(1 + 1 / 2)
-    rates = segment_rate(evidence_of(BY_REGION, base_rate=[0.25, root**2, 0.25, 0.25], rows=300))
-    assert sides(rates) == expected
-    assert (rates.low[1], rates.estimate[1], rates.high[1]) == pytest.approx(
-        [(0.5 + ends * Z * error) ** 2 for ends in (-1, 0, 1)]
-    )
+    gap = past * bar(3) * 0.02 * math.sqrt(1 + 1 / 2)
+    assert sides(rates_of([0.25, 0.25 + gap, 0.25, 0.25], 0.02)) == expected
 
 
-def test_per_unit_of_exposure_the_noise_is_that_of_a_count():
-    """With 100 events, a rate's root is known to a twentieth."""
-    counts = {"effective_positives": 100, "effective_rows": 700, "base_rate": 4}
-    rates = segment_rate(evidence_of(result_of(by="region", exposure="coin"), **counts))
-    assert (rates.low[0], rates.high[0]) == pytest.approx([4 * (1 + end * Z / 20) ** 2 for end in (-1, 1)])
-
-
-def test_an_interval_ends_at_0_and_1():
-    rates = segment_rate(evidence_of(BY_REGION, base_rate=[0.5, 0, 1, 0.5]))
-    assert (rates.low[0], rates.high[1]) == (0, 1)
+@pytest.mark.parametrize("is_older_result", [False, True])
+@pytest.mark.parametrize(("events", "expected"), [(14, ([], [])), (25, ([], [2]))])
+def test_a_segment_with_little_exposure_has_the_noise_of_its_few_events(events, expected, is_older_result):
+    """At the others' rate it would have 10 events, in as many rows as they have."""
+    rows = {"by": [*"aabbcc"], "label": [1, 0] * 3, "count": [120, 880, 120, 880, events, 1000 - events]}
+    result = fastlift.run(**rows, score=[1, 0] * 3, exposure=[1.0] * 4 + [1 / 12] * 2)
+    if is_older_result:
+        result = replace(result, summary=result.summary.drop("base_rate_low", "base_rate_high"))
+    assert sides(segment_rate(Evidence(result))) == expected
 
 
 @pytest.mark.parametrize(("change", "expected"), [(1.11, ([], [0])), (1.09, ([], []))])
-def test_a_gap_must_pass_about_a_tenth_of_the_rate(change, expected):
-    assert sides(segment_rate(evidence_of(BY_REGION, base_rate=[0.2, 0.2 * change, 0.2, 0.2], rows=1e9))) == expected
+def test_a_gap_must_pass_a_tenth_of_the_rate(change, expected):
+    assert sides(rates_of([0.2, 0.2 * change, 0.2, 0.2], 1e-6)) == expected
 
 
 def test_a_segment_must_expect_five_positives():
-    rates = segment_rate(evidence_of(BY_REGION, base_rate=0.25, rows=[99, 19, 20, 21]))
+    rates = rates_of([0.25] * 4, 0.1, rows=[60, 19, 20, 21], positives=15)
     assert rates.standing.is_judged.tolist() == [False, True, True]
 
 

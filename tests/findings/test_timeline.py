@@ -1,6 +1,7 @@
 """The intervals and the usual values that a trend draws."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,8 @@ from tests.findings.tables import Z, edited, result_of
 
 
 def day_of(result, **summary):
+    """As a result of format 2 has it, without an interval for the base rate."""
+    result = replace(result, summary=result.summary.drop("base_rate_low", "base_rate_high"))
     return Timeline(fastlift.trend([edited(result, **summary)])).pooled.row(0, named=True)
 
 

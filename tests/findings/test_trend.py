@@ -1,5 +1,6 @@
-"""The last day against the first, and the count of the days' checks."""
+"""The line through the days, and the count of the days' checks."""
 
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -10,13 +11,15 @@ from fastlift.findings.timeline import Timeline
 from fastlift.findings.trend import change, checked_days
 from tests.checks.days import BASELINE, NOW, SCORE
 from tests.findings.tables import edited, interval, result_of
+from tests.helpers import scored_rows
 
 
 def timeline_of(*lifts):
     """Each is a lift and its margin."""
     days = [
         edited(
-            result_of(as_of=f"2025-01-0{day}"),
+            replace(result_of(), record=replace(result_of().record, as_of=f"2025-01-{day:02}")),
+            score_at=day,
             **interval("lift_at", lift, lift and lift - margin, lift and lift + margin),
         )
         for day, (lift, margin) in enumerate(lifts, 1)
@@ -25,10 +28,49 @@ def timeline_of(*lifts):
 
 
 @pytest.mark.parametrize(("last", "verdict"), [(2.51, "higher"), (2.49, "unclear"), (1.51, "unclear"), (1.49, "lower")])
-def test_each_verdict(last, verdict):
-    moved = change(timeline_of((None, 0), (2, 0.3), (9, 0.1), (last, 0.4), (None, 0)), 0)
+def test_two_days_are_set_against_each_other(last, verdict):
+    moved = change(timeline_of((None, 0), (2, 0.3), (None, 0), (last, 0.4), (None, 0)), 0)
     assert (moved.verdict, moved.ends) == (verdict, ((date(2025, 1, 2), 2), (date(2025, 1, 4), last)))
     assert moved.estimate == pytest.approx((last - 2, last - 2.5, last - 1.5))
+
+
+def wobbling(lifts, wobble=0.1):
+    """Days with a standard error of 0.1, which alternate about the given lifts."""
+    return timeline_of(*((lift + wobble * (-1) ** day, 0.2) for day, lift in enumerate(lifts)))
+
+
+@pytest.mark.parametrize(("per_day", "verdict"), [(-0.008, "lower"), (0, "unclear"), (0.008, "higher")])
+def test_a_steady_change_is_found_that_two_days_would_miss(per_day, verdict):
+    moved = change(wobbling([3 + per_day * day for day in range(29)]), 0)
+    assert (moved.verdict, moved.estimate.value, moved.is_of_last_day) == (verdict, pytest.approx(28 * per_day), False)
+
+
+def test_days_that_vary_by_more_than_their_noise_need_a_steeper_line():
+    assert change(wobbling([3 - 0.008 * day for day in range(29)], wobble=0.5), 0).verdict == "unclear"
+
+
+def test_days_that_move_together_count_as_fewer():
+    """So smooth a line, with such errors, is what a rolling window gives by chance."""
+    assert change(wobbling([3 - 0.008 * day for day in range(29)], wobble=0), 0).verdict == "unclear"
+
+
+@pytest.mark.parametrize("bad_days", [1, 2])
+def test_a_sudden_fall_at_the_end_is_found(bad_days):
+    moved = change(wobbling([3] * (10 - bad_days) + [1.5] * bad_days), 0)
+    assert (moved.verdict, moved.is_of_last_day) == ("lower", True)
+
+
+@pytest.mark.parametrize("are_left_out", [False, True])
+def test_a_day_whose_negatives_lack_their_labels_does_not_count(are_left_out):
+    days = [scored_rows(8000, seed) for seed in range(5)]
+    has_label = (pl.col("label") == 1) | (pl.col("id") % 10 == 0)
+    days[-1] = (
+        days[-1].filter(has_label) if are_left_out else days[-1].with_columns(label=pl.when(has_label).then("label"))
+    )
+    trend = fastlift.trend([fastlift.run(rows, as_of=f"2025-01-0{day}") for day, rows in enumerate(days, 1)])
+    moved = change(Timeline(trend), 0)
+    assert (moved.verdict, moved.days, moved.incomplete) == ("unclear", 4, (date(2025, 1, 5),))
+    assert "Left out of the trend, as labels seem still to be arriving: 2025-01-05." in repr(trend)
 
 
 def test_one_day_with_a_figure_is_not_judged():

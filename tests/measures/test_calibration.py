@@ -12,11 +12,39 @@ from tests.helpers import pooled
 GRADES = {"score": [0.5, 0.5, 0.2, 0.2, 0.1, 0.1], "label": [1, 0] * 3, "count": [60, 40, 15, 85, 12, 88]}
 
 
-def test_the_ratio_has_the_rates_interval():
+def test_the_ratios_interval_rests_on_what_the_score_does_not_explain():
     row = pooled(fastlift.run(**GRADES, calibration=True))
-    low, high = stats.binomtest(87, 300).proportion_ci(method="wilson")
-    found = [row[f"actual_to_expected{end}"] for end in ("", "_low", "_high")]
-    assert found == approx([87 / 80, low * 300 / 80, high * 300 / 80])
+    grades = zip(*GRADES.values(), strict=True)
+    variance = sum(count * (label - score * 87 / 80) ** 2 for score, label, count in grades)
+    # The positives alone give another estimate of it, and the larger counts.
+    variance = max(variance, 60 * 0.5 + 15 * 0.8 + 12 * 0.9)
+    z = stats.norm.isf(0.025)
+    ends = [87 - z * variance**0.5, 87 + z**2 / 2 + z * (variance + z**2 / 4) ** 0.5]
+    assert [row[f"actual_to_expected{end}"] for end in ("", "_low", "_high")] == approx(
+        [87 / 80, *(end / 80 for end in ends)]
+    )
+
+
+def test_costs_with_little_noise_show_a_small_error():
+    costs = [1.1**step for step in range(60)]
+    predicted = [1.07 * cost * (1 + 0.02 * (-1) ** step) for step, cost in enumerate(costs)]
+    row = pooled(fastlift.run(score=predicted, target=costs, calibration=True))
+    assert 0.92 < row["actual_to_expected_low"] < 1 / 1.07 < row["actual_to_expected_high"] < 0.95
+
+
+@pytest.mark.parametrize("points", ["points", "score:low"])
+def test_a_score_that_is_no_probability_is_left_out_if_another_remains(points):
+    rows = GRADES | {"points": [700, 700, 600, 600, -5, -5]}
+    result = fastlift.run(rows, score=[points, "score"], count="count", calibration=True)
+    assert result.summary.select("actual_to_expected", "brier").null_count().row(0) == (1, 1)
+    assert result.summary["actual_to_expected"][1] == approx(87 / 80)
+    assert f'"{points}" is no probability or predicted rate, so its calibration is left out.' in result.notes
+
+
+@pytest.mark.parametrize("scores", [["points"], ["points", "score:low"]])
+def test_calibration_is_refused_if_no_probability_remains(scores):
+    with pytest.raises(fastlift.FastliftError, match="--calibration needs probabilities"):
+        fastlift.run(GRADES | {"points": [700, 700, 600, 600, 5, 5]}, score=scores, calibration=True)
 
 
 def test_jeffreys_test_is_one_sided():

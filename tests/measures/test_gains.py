@@ -51,11 +51,17 @@ def agresti_coull(rows, gain, variance):
     return max(centre - margin, 0), min(centre + margin, 1)
 
 
+def variance_of(rows, moves):
+    """That of a target allows for its tail."""
+    is_target = any(row.positive not in (0, 1) for row in rows)
+    return reference.variance(rows, moves) * (reference.tail_allowance(rows) if is_target else 1)
+
+
 def bounds(rows, cut, rate_for_gain, rate_for_lift):
     line = {}
     for name, rate in (("cum_gain", rate_for_gain), ("cum_lift", rate_for_lift)):
         gain, depth, moves = influences(rows, cut, rate)
-        ends = agresti_coull(rows, gain, reference.variance(rows, moves))
+        ends = agresti_coull(rows, gain, variance_of(rows, moves))
         scale = depth if name == "cum_lift" else 1
         line |= {f"{name}_low": ends[0] / scale, f"{name}_high": ends[1] / scale}
     return line
@@ -109,7 +115,7 @@ def test_the_paired_interval_of_lift(seed):
         gain, depth, of_gain = influences(rows, cut, rate_at_cut(rows, Fraction(options["at"]), cut)[0])
         lifts.append(gain / depth)
         moves.append([move / depth for move in of_gain])
-    margin = Z * math.sqrt(reference.variance(rows, [b - a for a, b in zip(*moves, strict=True)]))
+    margin = Z * math.sqrt(variance_of(rows, [b - a for a, b in zip(*moves, strict=True)]))
     difference = lifts[1] - lifts[0]
     line = {"lift_diff": difference, "lift_diff_low": difference - margin, "lift_diff_high": difference + margin}
     assert_columns(fastlift.run(frame, score=["a", "b"], **keywords).comparisons, [line])

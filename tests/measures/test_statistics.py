@@ -82,10 +82,14 @@ def test_a_rate_per_exposure_is_scaled_from_the_rate_per_row():
     assert found == approx([2 * end for end in wilson(0.25, 4)])
 
 
-def test_a_targets_interval_is_on_a_log_scale_unless_it_can_be_negative():
+def test_a_targets_interval_is_skewed_unless_it_can_be_negative():
     target, exposure = np.array([0.0, 3, 10, 7]), np.array([1, 0.5, 2, 1.5])
-    margin = Z * math.sqrt(((target - 4 * exposure) ** 2).sum()) / 5
-    assert rate_interval(target=target, exposure=exposure) == approx(
-        [4 / math.exp(margin / 4), 4 * math.exp(margin / 4)]
-    )
+    variance = ((target - 4 * exposure) ** 2).sum()
+    margin = Z * math.sqrt(variance) / 5
+    low, high = rate_interval(target=target, exposure=exposure)
+    assert low == approx(4 / math.exp(margin / 4))
+    # The upper end is Z standard errors away, by the variance that so large a total would have.
+    tail = (target**3).sum() * target.sum() / (target**2).sum() ** 2
+    excess = 5 * high - 20
+    assert excess == approx(Z * math.sqrt(variance + excess * tail * variance / 20))
     assert rate_interval(target=target - exposure, exposure=exposure) == approx([3 - margin, 3 + margin])

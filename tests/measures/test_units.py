@@ -21,8 +21,8 @@ JOBS = {
 # The columns that have each column's unit.
 _ENDINGS = "(_(at|diff|treated|control|both|only|low|high).*)?$"
 IN_UNITS_OF = {
-    "w": "^(cum_)?(rows|positives|total|exposure|expected|incremental)" + _ENDINGS,
-    "paid": "^(cum_|base_|rest_)?(total|rate|uplift|incremental|qini)" + _ENDINGS,
+    "w": "^(cum_)?(rows|positives|total|exposure|expected|incremental|over_random)" + _ENDINGS,
+    "paid": "^(cum_|base_|rest_)?(total|rate|uplift|incremental|over_random|qini)" + _ENDINGS,
 }
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
-from scipy import stats
 
 import fastlift
 from fastlift.measures.distributions import Z
@@ -14,6 +13,7 @@ from tests.helpers import assert_columns, pooled
 from tests.properties.cases import SEEDS
 from tests.properties.test_other_outcomes import groups_of, interval, random_case
 from tests.reference import definitions as reference
+from tests.report.story.saying import CAMPAIGN, COIN, ROWS, SCORE
 
 
 def influences(rows, share):
@@ -28,15 +28,34 @@ def influences(rows, share):
 
 
 def with_interval(name, rows, share):
+    """Each arm gets one more event of a typical size, and the interval leans towards the arm that it moves more."""
     uplift, moves = influences(rows, share)
-    return interval(name, uplift, moves and reference.variance(rows, moves))
+    if uplift is None:
+        return interval(name, None, None)
+    if_treated, if_control = (unseen_event(rows, share, is_treated) for is_treated in (True, False))
+    variance = reference.variance(rows, moves) + if_treated**2 + if_control**2
+    shifts = [Z**2 * max(sign * (if_treated - if_control), 0) / 2 for sign in (-1, 1)]
+    below, above = (shift + math.sqrt(Z**2 * variance + shift**2) for shift in shifts)
+    return {name: uplift, f"{name}_low": uplift - below, f"{name}_high": uplift + above}
 
 
-@pytest.mark.parametrize("weight", [1, 3])
-def test_a_labels_interval_is_agresti_and_caffos(weight):
-    """They add a success and a failure to each arm. Equal weights change nothing."""
+def unseen_event(rows, share, is_treated):
+    if any(row.positive < 0 for row in rows):
+        return 0
+    means = reference.arms(rows, lambda row: 1)
+    squares = sum(
+        row.squared * (row.positive - means["rate_treated" if row.treated else "rate_control"]) ** 2 for row in rows
+    )
+    arms = {arm: [row for row in rows if row.treated == arm] for arm in (False, True)}
+    weight = {arm: sum(row.squared for row in arms[arm]) / sum(row.weight for row in arms[arm]) for arm in arms}
+    events = sum(row.weight * row.positive * weight[row.treated] for row in rows)
+    return events and squares / events * weight[is_treated] / sum(row.weight * share(row) for row in arms[is_treated])
+
+
+def test_a_labels_interval_is_agresti_and_caffos():
+    """They add a success and a failure to each arm."""
     label, arm = [1] * 7 + [0] * 3 + [1] * 2 + [0] * 18, [1] * 10 + [0] * 20
-    row = pooled(fastlift.run(score=range(30), label=label, treatment=arm, weight=[weight] * 30))
+    row = pooled(fastlift.run(score=range(30), label=label, treatment=arm))
     treated, control = 8 / 12, 3 / 22
     margin = Z * math.sqrt(treated * (1 - treated) / 12 + control * (1 - control) / 22)
     expected = (0.6, treated - control - margin, treated - control + margin)
@@ -66,25 +85,47 @@ def test_a_targets_intervals_and_the_paired_one(seed):
     assert_columns(result.comparisons.head(1), [line])
 
 
-def campaign_with(treated_per_bin, rows_per_bin):
-    bins = len(treated_per_bin)
-    counts = [count for treated in treated_per_bin for count in (treated, rows_per_bin - treated)]
-    rows = pl.DataFrame({"score": np.repeat(range(bins), 2), "arm": [1, 0] * bins, "n": counts, "label": 1})
-    return " ".join(fastlift.run(rows, treatment="arm", count="n", bins=bins).notes)
+def test_a_small_control_without_a_purchase_shows_no_effect():
+    """The treated spend 20 times in 900 rows, so 100 control rows may well hold no purchase."""
+    row = pooled(fastlift.run(score=[1] * 1000, target=[50] * 20 + [0] * 980, treatment=[1] * 900 + [0] * 100))
+    assert row["uplift_low"] < 0 < row["uplift"]
 
 
-@pytest.mark.parametrize(("gap", "is_noted"), [(31, True), (29, False)])
-def test_the_treated_share_is_tested_at_one_in_a_thousand(gap, is_noted):
-    treated = [200 + gap, 200 - gap]
-    p_value = stats.chi2_contingency([treated, [1000 - count for count in treated]], correction=False).pvalue
-    assert (0.0005 < p_value < 0.001) if is_noted else (0.001 < p_value < 0.002)
-    assert ("from 16.9% to 23.1% between bins" in campaign_with(treated, 1000)) == is_noted
-    assert ("not look randomized" in campaign_with(treated, 1000)) == is_noted
+def test_the_lead_over_a_random_pick():
+    gains = fastlift.run(CAMPAIGN, treatment="mailed").gains
+    expected = gains["cum_incremental"] - gains["depth"] * gains["cum_incremental"][-1]
+    assert gains["cum_over_random"].to_list() == approx(expected.to_list(), abs=1e-9)
+    assert gains.select(pl.selectors.starts_with("cum_over_random")).row(-1) == (0, 0, 0)
 
 
-@pytest.mark.parametrize(("gap", "is_noted"), [(11_000, True), (9_000, False)])
-def test_the_treated_share_must_vary_by_a_point(gap, is_noted):
-    assert ("not look randomized" in campaign_with([500_000, 500_000 + gap], 10**6)) == is_noted
+@pytest.mark.parametrize("in_cells", [False, True])
+def test_a_propensity_weighs_the_arms_but_not_the_depth(in_cells, set_limits):
+    set_limits(PLAIN_ROWS=0 if in_cells else 10**6)
+    rows = ROWS.head(4000).with_columns(chance=0.1 + 0.8 * SCORE).with_columns(mailed=pl.col("chance") > COIN)
+    result = fastlift.run(rows, treatment="mailed", propensity="chance", auc=True)
+    ranked = rows.sort("score", descending=True).with_columns(
+        weight=1 / pl.when("mailed").then("chance").otherwise(1 - pl.col("chance")),
+        rank=1 - (pl.int_range(pl.len()) + 0.5) / pl.len(),
+    )
+
+    def between_arms(frame, figure):
+        treated, control = (frame.filter(mailed=arm) for arm in (True, False))
+        return figure(treated) - figure(control)
+
+    def covariance(arm):
+        return np.cov(arm["label"], arm["rank"], aweights=arm["weight"], ddof=0)[0, 1]
+
+    row = pooled(result)
+    uplift = between_arms(ranked.head(400), lambda arm: np.average(arm["label"], weights=arm["weight"]))
+    assert (row["uplift_at"], row["incremental_at"]) == approx((uplift, 400 * uplift))
+    assert row["qini"] == approx(between_arms(ranked, covariance))
+    assert (row["rows_at"], row["rows_treated"], row["status"]) == (400, rows["mailed"].sum(), "ok")
+
+
+@pytest.mark.parametrize("chance", [0, 1, 1.5, -0.1])
+def test_a_propensity_must_lie_between_0_and_1(chance):
+    with pytest.raises(fastlift.FastliftError, match="--propensity needs chances above 0 and below 1"):
+        fastlift.run(score=[1, 2], label=[0, 1], treatment=[0, 1], propensity=[0.5, chance])
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # of NumPy, about that overflow

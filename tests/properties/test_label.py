@@ -121,5 +121,5 @@ def test_counts_are_repeated_rows_and_weights_give_their_estimates(seed):
     repeated = fastlift.run(frame[np.repeat(np.arange(frame.height), frame["n"])], **options)
     counted, weighted = fastlift.run(frame, count="n", **options), fastlift.run(frame, weight="n", **options)
     assert_same(counted, repeated, ignoring=pl.selectors.matches("rows_missing"))
-    uncertainty = "_low$|_high$|_p$|_z$|hosmer|^effective|status|verdict"
+    uncertainty = "_low$|_high$|_p$|_z$|hosmer|^effective|^forecast|status|verdict"
     assert_same(weighted, repeated, ignoring=pl.selectors.matches(f"rows_missing|{uncertainty}"))

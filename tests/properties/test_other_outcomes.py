@@ -72,16 +72,21 @@ def interval(name, value, variance, limits=(-1e9, 1e9)):
 
 def area_columns(name, rows, area):
     value, influences = area(rows)
-    return interval(name, value, influences and reference.variance(rows, influences))
+    return interval(name, value, influences and with_tail(name, rows, reference.variance(rows, influences)))
+
+
+def with_tail(name, rows, variance):
+    """The Gini of a target allows for large values that the sample lacks."""
+    is_target = name == "lorenz_gini" and any(row.positive not in (0, 1) for row in rows)
+    return variance * reference.tail_allowance(rows) if is_target else variance
 
 
 def paired_columns(name, against, model, area):
     (first, theirs), (second, ours) = area(against), area(model)
     if first is None:
         return interval(f"{name}_diff", None, None)
-    return interval(
-        f"{name}_diff", second - first, reference.variance(model, [b - a for a, b in zip(theirs, ours, strict=True)])
-    )
+    variance = reference.variance(model, [b - a for a, b in zip(theirs, ours, strict=True)])
+    return interval(f"{name}_diff", second - first, with_tail(name, model, variance))
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])
@@ -168,6 +173,7 @@ def test_a_numeric_target(seed, set_limits):
 @pytest.mark.parametrize("seed", SEEDS[::8])
 def test_a_target_of_zeros_and_ones_gives_the_labels_gains(seed):
     frame, options = random_case(seed)
+    options.pop("weight", None)  # a target's intervals allow for uneven weights as they do for a heavy tail
     as_label, as_target = (
         fastlift.run(frame, score="a", auc=True, **options, **{kind: "label"}) for kind in ("label", "target")
     )
@@ -215,7 +221,12 @@ def test_a_campaign(seed, set_limits):
             gains.append(own | {"cum_uplift": uplift, "cum_incremental": extra})
         line = {"uplift_at": reference.arms(rows, at.of)["uplift"], "best_profit": max(profits)}
         summary.append(reference.arms(rows, lambda row: 1) | line | area_columns("qini", rows, reference.qini))
+    both = zip(*(groups_of(frame, options, score, name) for score in "ab"), strict=True)
+    pairs = [paired_columns("qini", a[0], b[0], reference.qini) for a, b in both]
+    # The arms are drawn per line, so with counts a few groups do not look randomized.
+    for group in (result.summary.filter(model="a")["status"] == "not_randomized").arg_true():
+        for line in (summary[group], pairs[group], *gains[group * result.bins : (group + 1) * result.bins]):
+            line.update({name: None for name in line if not name.startswith(("rows_", "rate_"))})
     assert_columns(result.gains.filter(model="a"), gains)
     assert_columns(result.summary.filter(model="a"), summary)
-    both = zip(*(groups_of(frame, options, score, name) for score in "ab"), strict=True)
-    assert_columns(result.comparisons, [paired_columns("qini", a[0], b[0], reference.qini) for a, b in both])
+    assert_columns(result.comparisons, pairs)

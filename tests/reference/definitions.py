@@ -278,6 +278,17 @@ def variance(rows, influences):
     return sum(row.squared * value**2 for row, value in zip(rows, influences, strict=True))
 
 
+def tail_allowance(rows):
+    """The factor by which the variance of a share of a target's total is enlarged."""
+    found, whole = total(rows, positives), total(rows, size)
+    if not found or any(row.positive < 0 for row in rows):
+        return 1
+    dispersion = sum(row.squared * (row.positive - row.exposure * found / whole) ** 2 for row in rows) / found
+    squares = sum(row.squared * row.positive**2 for row in rows)
+    cubes = sum(row.squared**2 / row.weight * row.positive**3 for row in rows)
+    return 1 + 7 * (1 - squares**2 / (cubes * found)) * math.sqrt(min(dispersion / found, 1))
+
+
 def calibration(rows, cuts):
     """For scores that are probabilities."""
     chances = [min(Fraction(row.score) * row.exposure, 1) for row in rows]

@@ -17,7 +17,10 @@ COLUMNS = ["kind", "model", "class", "segment", "verdict", "estimate", "low", "h
 UNEVEN = ROWS.with_columns(
     score=in_west(SCORE.reverse(), SCORE), label=pl.when(region="north").then(LABEL * (ID % 2)).otherwise(LABEL)
 )
-TAKES_A_SIDE = r", beyond noise|best model|causes about|predicts too|ranking is (?:better|worse)"
+TAKES_A_SIDE = (
+    r", beyond noise|best model|causes about|predicts too|"
+    r"ranking is (?:better|worse)|beats a random pick by|earns the most"
+)
 
 
 def verdicts(result, *columns):
@@ -29,20 +32,27 @@ def test_a_row_per_verdict():
     assert result.findings.columns == COLUMNS
     assert verdicts(result, "model", "segment") == [
         ("best_model", "score", None, "higher"),
-        ("profit", "score", None, "not_judged"),
+        ("profit", "score", None, "higher"),
         ("capture", "score", None, "higher"),
         ("capture", "coin", None, "unclear"),
         ("calibration", "score", None, "lower"),
+        ("calibration_range", "score", None, "higher"),
+        ("calibration_range", "score", None, "lower"),
         ("calibration", "coin", None, "lower"),
+        ("calibration_range", "coin", None, "higher"),
+        ("calibration_range", "coin", None, "lower"),
         ("bin_order", "score", None, "unclear"),
         ("bin_order", "coin", None, "unclear"),
-        ("segment_ranking", "score", "north", "higher"),
+        ("segment_ranking", "score", "north", "unclear"),
         ("segment_ranking", "score", "south", "higher"),
         ("segment_ranking", "score", "west", "lower"),
         *(("segment_ranking", "coin", name, "unclear") for name in ("north", "south", "west")),
         ("segment_rate", "score", "north", "lower"),
-        ("segment_rate", "score", "south", "higher"),
-        ("segment_rate", "score", "west", "higher"),
+        ("segment_rate", "score", "south", "unclear"),
+        ("segment_rate", "score", "west", "unclear"),
+        ("calibration", "score", "north", "lower"),
+        *(("calibration", "score", name, "unclear") for name in ("south", "west")),
+        *(("calibration", "coin", name, "lower") for name in ("north", "south", "west")),
     ]
     lift = result.findings.filter(kind="capture", model="score").select("estimate", "low", "high")
     assert lift.rows() == result.summary.filter(model="score", scope="overall").select("^lift_at.*$").rows()
@@ -76,11 +86,9 @@ def test_classes_are_named_except_for_the_best_model():
 
 
 def test_a_campaign_that_is_not_randomized_has_nothing_judged_and_no_estimate():
-    options = {"score": ["score", "weak"], "treatment": "mailed", "auc": True, "cost": 1, "value": 90}
+    options = {"score": ["score", "weak"], "treatment": "mailed", "auc": True, "cost": 1, "value": 4}
     kinds = ["best_model", "profit", "effect", "targeting"]
-    assert verdicts(fastlift.run(CAMPAIGN, **options)) == [
-        (kind, "not_judged" if kind == "profit" else "higher") for kind in kinds
-    ]
+    assert sorted(verdicts(fastlift.run(CAMPAIGN, **options))) == [(kind, "higher") for kind in sorted(kinds)]
     result = fastlift.run(ROWS.with_columns(mailed=COIN < SCORE, label=LABEL * (COIN < SCORE + 0.1)), **options)
     assert verdicts(result, "estimate") == [(kind, None, "not_judged") for kind in kinds]
     assert set(result.findings["text"]) == {repr(result).splitlines()[0]}

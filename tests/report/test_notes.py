@@ -75,7 +75,6 @@ def test_usual_mistakes(rows, score, note):
         (ROWS, {"base_rate": 0.01}, "times, to reach the given base rate."),
         (ROWS.with_columns(m=pl.when(LABEL == 0).then(1)), {"amount": "m"}, "positives, taken as 0."),
         (ROWS, {"label": "region", "positive": "west"}, 'Several values of "region" were taken as negative: "'),
-        (ROWS, {"treatment": "region", "treated": "west"}, 'Several values of "region" were taken as the control: "'),
         (LATE_EVENING, {"by": "at:day"}, 'The days of "at" are those of UTC. For another zone, use time_zone=.'),
         (LATE_EVENING, {"by": "at:day", "time_zone": "Asia/Tokyo"}, 'The days of "at" are those of Asia/Tokyo.'),
     ],

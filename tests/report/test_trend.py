@@ -7,6 +7,7 @@ import pytest
 
 import fastlift
 from tests.checks.days import BASELINE, NOW, SCORE, THEN
+from tests.helpers import scored_rows
 from tests.report.story.saying import CAMPAIGN, in_west, on_one_line
 
 USELESS = NOW.with_columns(SCORE.reverse())
@@ -27,8 +28,20 @@ def said(make, *days, **options):
     ],
 )
 def test_lift_moves_each_way_or_not_at_all(first, last, verdict):
-    text = said(fastlift.run, first, USELESS, last)
-    assert re.match(rf"Lift went from \S+ on 2025-03-01 to \S+ on 2025-03-03, {verdict}\.", text)
+    text = said(fastlift.run, first, last)
+    assert re.match(rf"Lift went from \S+ on 2025-03-01 to \S+ on 2025-03-02, {verdict}\.", text)
+
+
+@pytest.mark.parametrize(
+    ("days", "sentence"),
+    [
+        ((NOW, THEN, scored_rows(20_000, 2)), "Over all 3 days, it has no clear trend."),
+        ((THEN, USELESS, THEN.with_columns(SCORE.reverse())), "Over all 3 days it fell by about 1."),
+        ((USELESS, THEN, NOW), "Over all 3 days it rose by about 1."),
+    ],
+)
+def test_more_days_are_judged_by_their_line(days, sentence):
+    assert sentence in said(fastlift.run, *days)
 
 
 def test_a_campaign_is_followed_by_its_uplift():
@@ -49,7 +62,7 @@ def test_one_day_shows_no_change():
 @pytest.mark.parametrize(
     ("days", "start"),
     [
-        ((NOW, NOW), "None of 2 checks failed. The latest, of 2025-03-02, passed. Lift went"),
+        ((NOW, THEN), "None of 2 checks failed. The latest, of 2025-03-02, passed. Lift went"),
         ((NOW, NOW.head(30)), "None of 2 checks failed; 1 could not be judged. The latest, of 2025-03-02, was inconc"),
         (
             (WEST_DRIFTED, NOW, WEST_DRIFTED),

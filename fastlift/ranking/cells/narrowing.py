@@ -19,7 +19,7 @@ from fastlift.arrays import Array, GroupedSearch, Runs, changes, spans
 from fastlift.ranking.cells.open_cells import SLACK, OpenCells, Piece, at_depths, running_products
 from fastlift.ranking.marks import EXTREMES, Linear, Marks, lowest_near
 from fastlift.ranking.placements import rank_sums
-from fastlift.ranking.sums import LINES, OUTCOME, ROWS, SIZE, Factors, Layout, Sums
+from fastlift.ranking.sums import LINES, RUNNING, SIZE, Factors, Layout, Sums
 from fastlift.ranking.tally import POOLED, Tally
 
 _ROUNDING = 1e-12  # the relative error that is allowed for in a running sum over a whole part
@@ -103,7 +103,7 @@ def narrow(cells: OpenCells, intervals: Intervals, start: Sums) -> tuple[Piece, 
 
     # For each interval: the sums of all that its group ranks above it, and its group's totals.
     before = tally.sums.only(running_products(marks)).before(by_cell) + start.map(by_cell.spread)
-    totals = cells.totals.only([ROWS, SIZE, OUTCOME]).take(by_group.values)
+    totals = cells.totals.only(RUNNING).take(by_group.values)
     if len(by_group.values) > 1:  # those of a single group broadcast as they are
         totals = totals.map(by_group.spread)
     sums, placements = rank_sums(marks.statistics, tally.sums, before, totals, by_group)
@@ -189,6 +189,9 @@ def _rows_at_depths(
     """
     by_cell = rows.cells
     depths = cells.marks.depths[cells_by_group.values]  # (groups among the rows, marks)
+    pooled_only = cells.marks.pooled_only_depths
+    if pooled_only is not None and cells_by_group.values[0] == POOLED:  # in a segment, they only mark a few more rows
+        depths = np.hstack([depths, np.tile(pooled_only, (len(depths), 1))])
 
     # The running size goes through all these rows, across cells and groups. `cell_offset` is its value at each cell.
     running_size = _running_size(cells.totals.layout, rows, negative_weight)

@@ -18,7 +18,7 @@ from fastlift.arrays import Array, GroupedSearch, Runs, changes, spans
 from fastlift.ranking.cells.counting import Cells, Slots
 from fastlift.ranking.marks import EXTREMES, Marks, lowest_near
 from fastlift.ranking.placements import rank_sums
-from fastlift.ranking.sums import LINES, OUTCOME, POSITIVES, ROWS, SIZE, Product, Sums
+from fastlift.ranking.sums import LINES, POSITIVES, ROWS, RUNNING, SIZE, Product, Sums
 from fastlift.ranking.tally import POOLED, RankSums, Tally
 
 # The scans add the same weights in different orders, so a depth is looked for this share of itself to either side.
@@ -82,7 +82,7 @@ class OpenCells:
 
 def running_products(marks: Marks) -> list[Product]:
     """List the sums whose running totals decide where the marks lie."""
-    products = [ROWS, SIZE, OUTCOME]
+    products = list(RUNNING)
     for objective in marks.objectives:
         products += objective.reads
     return products
@@ -201,7 +201,12 @@ def _which_are_open(cells: Cells, by_group: Runs, before: Sums, totals: Sums, ma
 def _around_depths(tally: Tally, by_group: Runs, after: Sums, marks: Marks) -> Array:
     """Return the index of every cell that one of its group's depths touches."""
     first, last = at_depths(tally.group, by_group, after.size, marks.depths[by_group.values])
-    return spans(first, last)
+    touched = spans(first, last)
+    if marks.pooled_only_depths is None or tally.group[0] != POOLED:
+        return touched
+    pooled = Runs.of_lengths(by_group.values[:1], by_group.lengths[:1])
+    first, last = at_depths(tally.group, pooled, after.size, marks.pooled_only_depths[None, :])
+    return np.append(touched, spans(first, last))
 
 
 def _could_hold_optimum(tally: Tally, by_group: Runs, before: Sums, after: Sums, totals: Sums, marks: Marks) -> Array:

@@ -88,7 +88,7 @@ def _lift_point(cut: TableRow) -> CurvePoint:
     high = cut["cum_lift_high"]
     if cut.get("best_gain"):
         best_possible_lift = cut["best_gain"] / cut["depth"]
-        high = min(best_possible_lift, high)
+        high = high and min(best_possible_lift, high)
     return CurvePoint(depth=cut["depth"], value=cut["cum_lift"], low=cut["cum_lift_low"], high=high)
 
 

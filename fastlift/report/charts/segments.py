@@ -98,7 +98,7 @@ def _dot_layers(contents: ChartContents, group_labels: list[str], order: list[st
         dot_size = 40
     colour = _dot_colour(contents, group_labels) | headline.PALE_IF_THIN
 
-    pooled_figure = view.headline_cut()[view.outcome.headline.cumulative]
+    pooled_figure = view.leading_cut()[view.outcome.headline.cumulative]
     references = [{"value": view.outcome.headline.no_effect, "dash": DASHED}, {"value": pooled_figure, "dash": SOLID}]
     dash = style.nominal_channel("dash") | {"scale": None}
     interval = {"type": "rule", "strokeWidth": 2, "aria": False}

@@ -2,6 +2,7 @@
 
 from fastlift import observations
 from fastlift.notes import Note
+from fastlift.options.analysis import NO_CLUSTER
 from fastlift.report.notes.wording import counted_rows, note_on, other_values
 from fastlift.report.sentences import all_quoted, say, say_counted, template, with_commas
 from fastlift.report.vocabulary import Vocabulary
@@ -112,15 +113,40 @@ def _absent_classes(absent: observations.AbsentClasses, vocabulary: Vocabulary) 
     return Note("absent_classes", text, {"classes": with_commas(all_quoted(absent.classes))})
 
 
-_SEVERAL_OTHERS_BY_ROLE = {
-    "label": template("Several values of $name were taken as negative: $others."),
-    "treatment": template("Several values of $name were taken as the control: $others."),
+@note_on.register
+def _several_others(others: observations.SeveralOthers, vocabulary: Vocabulary) -> Note:
+    text = template("Several values of $name were taken as negative: $others.")
+    values = {"name": quoted(others.column), "others": other_values(others.values, others.rare_values)}
+    return Note("several_others", text, values, template("To leave some out, use $option."), option="where")
+
+
+@note_on.register
+def _other_arms(arms: observations.OtherArms, vocabulary: Vocabulary) -> Note:
+    text = template("Left out $count in which $name is neither the treated arm nor the control: $others.")
+    values = {
+        "name": quoted(arms.column),
+        "others": other_values(arms.values, arms.rare_values),
+        "count": counted_rows(arms.rows),
+    }
+    return Note("other_arms", text, values)
+
+
+@note_on.register
+def _clustered(clustered: observations.Clustered, vocabulary: Vocabulary) -> Note:
+    text = template("Intervals and tests allow for $rows that share a value of $name, and so are not independent.")
+    advice = template("If they are, use $option.")
+    return Note("clustered", text, {"name": quoted(clustered.column)}, advice, option="cluster", setting=NO_CLUSTER)
+
+
+_TOO_MANY = {
+    "segments": template("There are too many segments to allow for $name in each, so none has intervals or is judged."),
+    "bins": template("There are too many bins to allow for $name in each, so only the summary has intervals."),
 }
 
 
 @note_on.register
-def _several_others(others: observations.SeveralOthers, vocabulary: Vocabulary) -> Note:
-    text = _SEVERAL_OTHERS_BY_ROLE[others.role]
-    values = {"name": quoted(others.column), "others": other_values(others.values, others.rare_values)}
-    advice = template("To leave some out, use $option.")
-    return Note("several_others", text, values, advice, option="where", is_warning=others.role == "treatment")
+def _too_many_for_clusters(too_many: observations.TooManyForClusters, vocabulary: Vocabulary) -> Note:
+    advice = template("Use fewer with $option.")
+    option = "by" if too_many.what == "segments" else "bins"
+    values = {"name": quoted(too_many.column)}
+    return Note("too_many_for_clusters", _TOO_MANY[too_many.what], values, advice, option=option, is_warning=True)

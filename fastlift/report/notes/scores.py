@@ -9,6 +9,7 @@ from fastlift.report.vocabulary import Vocabulary
 from fastlift.text import exact, percent, quantity, quoted
 
 _LEAST = str(FEW_POSITIVES)
+_GIVE_PROPENSITY = template("If each row's chance of treatment is known, give its column with $option.")
 
 
 # Of a score, on the pooled rows.
@@ -127,7 +128,23 @@ def _not_randomized(uneven: observations.NotRandomized, vocabulary: Vocabulary) 
         "lowest": percent(uneven.lowest_share),
         "highest": percent(uneven.highest_share),
     }
-    return Note("not_randomized", text, values, is_warning=True)
+    return Note("not_randomized", text, values, _GIVE_PROPENSITY, option="propensity", is_warning=True)
+
+
+@note_on.register
+def _arms_differ_by_segment(uneven: observations.ArmsDifferBySegment, vocabulary: Vocabulary) -> Note:
+    text = template(
+        "The treated share varies between the segments beyond noise, from $lowest to $highest. So the uplift of all "
+        "$rows together would not be the campaign's effect."
+    )
+    values = {"lowest": percent(uneven.lowest_share), "highest": percent(uneven.highest_share)}
+    return Note("not_randomized", text, values, _GIVE_PROPENSITY, option="propensity", is_warning=True)
+
+
+@note_on.register
+def _no_prediction(ranking: observations.NoPrediction, vocabulary: Vocabulary) -> Note:
+    text = template("$name is no probability or predicted rate, so its calibration is left out.")
+    return Note("no_prediction", text, {"name": score_name(ranking.score)})
 
 
 @note_on.register
@@ -146,6 +163,7 @@ _LACKING = {
     "no_negatives": template("Only $positives, so nothing to rank, in $segments."),
     "no_treated": template("No treated $rows, so no uplift, in $segments."),
     "no_control": template("No control $rows, so no uplift, in $segments."),
+    "not_randomized": template("The treated share varies with the score, so no uplift is given, in $segments."),
 }
 _SCORE_PROBLEMS = {
     "constant_score": template("$name is constant in $segments."),

@@ -1,8 +1,10 @@
 """The paragraphs that open a report: the answer to its reader's question, then what supports it."""
 
 from fastlift.findings.best_model import best_model
+from fastlift.findings.calibration_range import CalibrationRange
 from fastlift.findings.capture import Capture, capture
 from fastlift.findings.class_means import class_means
+from fastlift.findings.class_ranking import class_rankings
 from fastlift.findings.effect import Effect
 from fastlift.findings.finding import Finding, Verdict
 from fastlift.findings.targeting import Targeting
@@ -10,7 +12,7 @@ from fastlift.report.sentences import after_lead_in, say
 from fastlift.report.story.campaign import NOT_RANDOMIZED, uplift_sentence
 from fastlift.report.story.capture import capture_details
 from fastlift.report.story.check import check_headline, other_failures, unjudged_sentences
-from fastlift.report.story.class_means import class_paragraphs
+from fastlift.report.story.class_means import class_paragraphs, class_ranking_paragraph
 from fastlift.report.story.pooled import calibration_findings, ranking_findings, statement
 from fastlift.report.view import MOST_SERIES, View
 from fastlift.text import decimal, quoted
@@ -44,16 +46,23 @@ def _about_check(view: View) -> list[str]:
 def _about_leading_model(view: View) -> list[str]:
     about_calibration: list[str] = []
     for finding in calibration_findings(view, view.series[:MOST_SERIES]):
-        about_calibration += statement(view, finding)
+        is_off = finding.verdict in (Verdict.HIGHER, Verdict.LOWER)
+        if is_off or not isinstance(finding, CalibrationRange):
+            about_calibration += statement(view, finding)
     means = class_means(view)
     if means:
-        return class_paragraphs(means) + about_calibration
+        rankings = class_rankings(view, view.models[0])
+        has_figures = any(ranking.estimate.value is not None for ranking in rankings)
+        about_ranking = [class_ranking_paragraph(view, rankings)] if has_figures else []
+        return class_paragraphs(means) + about_ranking + about_calibration
 
     paragraphs: list[str] = []
     details: list[str] = []
     for finding in ranking_findings(view, [view.lead]):
-        if not isinstance(finding, Targeting):  # which is told only as a detail
-            paragraphs += statement(view, finding)
+        if isinstance(finding, Targeting) and paragraphs:  # unless it leads, it is told as a detail
+            details += statement(view, finding) if finding.verdict != Verdict.NOT_JUDGED else []
+            continue
+        paragraphs += statement(view, finding)
         details += _details(view, finding)
     # The first detail explains the sentence before it, so nothing may come between them.
     paragraphs += [*details[:1], *about_calibration, *details[1:]]
@@ -73,6 +82,4 @@ def _details(view: View, finding: Finding) -> list[str]:
             return list(capture_details(view, finding))
         case Effect() if is_judged:
             return [uplift_sentence(view, finding)]
-        case Targeting() if is_judged:
-            return statement(view, finding)
     return []

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fastlift.findings.best_model import BestModel
+from fastlift.findings.best_model import BestModel, Reversal
 from fastlift.findings.finding import Verdict
 from fastlift.measures.comparison import MOST_MODELS
-from fastlift.report.numbers import money
 from fastlift.report.sentences import all_quoted, say, template, with_and
 from fastlift.report.view import View
 from fastlift.report.words import FIGURES
@@ -61,17 +60,22 @@ _NO_WINNER: dict[tuple[str, ...], _NoWinner] = {
 
 def best_model_sentences(view: View, best: BestModel) -> Iterator[str]:
     """Say which model leads and whether it wins, and then all that qualifies that."""
-    yield say(
+    reversals = [_reversal(view, reversal) for reversal in best.reversals]
+    headline = say(
         _headline_template(view, best),
         leader=quoted(view.record.series[best.series].name),
         criterion=_criterion(view, best.figure),
         close=_names(best.close),
         untested=_names(best.untested),
+        reversal=reversals[0] if reversals else None,
     )
+    yield headline
+    if reversals and best.verdict == Verdict.HIGHER:
+        del reversals[0]  # the headline has told it
     if best.beaten:
         yield say("It is better than $models, beyond noise.", models=_names(best.beaten))
     if not best.has_every_pair:
-        yield say("Past $count models, each is tested against the first that was given.", count=MOST_MODELS)
+        yield say("Past $count models, each is tested against the leader alone.", count=MOST_MODELS)
     if best.better_at_cut:
         yield say(
             "But in $cut, its $figure is below that of $models, beyond noise.",
@@ -79,24 +83,25 @@ def best_model_sentences(view: View, best: BestModel) -> Iterator[str]:
             figure=say(FIGURES[view.outcome.headline.name].in_sentence),
             models=_names(best.better_at_cut),
         )
-    for reversal in best.reversals:
-        yield say(
-            "But $model is better than it, beyond noise, in $segments.",
-            model=quoted(reversal.winner),
-            segments=with_and(all_quoted(map(view.name, reversal.groups))),
-        )
-    if best.richer:
-        yield say(
-            "At its own best cut-off, $model earns more on these $items: $profit. That gap was not tested.",
-            model=quoted(best.richer.model),
-            items=view.words.items,
-            profit=money(best.richer.profit),
-        )
+    for reversal in reversals:
+        yield say("But $reversal.", reversal=reversal)
+
+
+def _reversal(view: View, reversal: Reversal) -> str:
+    return say(
+        "$model is better than it, beyond noise, in $segments",
+        model=quoted(reversal.winner),
+        segments=with_and(all_quoted(map(view.name, reversal.groups))),
+    )
 
 
 def _headline_template(view: View, best: BestModel) -> str:
+    if best.verdict == Verdict.NOT_JUDGED and view.has_profit and view.profit().value is not None:
+        return template("No clear winner: $leader leads by $criterion, but that gap was not tested.")
     if best.verdict == Verdict.NOT_JUDGED:
         return template("The models cannot be compared by $criterion.")
+    if best.verdict == Verdict.HIGHER and best.reversals:
+        return template("$leader is the best model overall, by $criterion, but $reversal.")
     if best.verdict == Verdict.HIGHER:
         return template("$leader is the best model, by $criterion.")
     obstacles = []
@@ -111,7 +116,11 @@ def _headline_template(view: View, best: BestModel) -> str:
 def _criterion(view: View, figure: str) -> str:
     """Name the figure that the models were tested on, with the cut if it is not of the whole ranking."""
     name = say(FIGURES[figure].in_sentence)
-    if figure == view.outcome.headline.name:
+    if figure == "profit" and not view.has_typed_profit:
+        return say("profit at each model's best cut-off")
+    if figure == "profit" and view.options.at is None:
+        return say("profit at the given cut-off")
+    if figure in (view.outcome.headline.name, "profit"):
         return say("$figure in $cut", figure=name, cut=view.cut_name)
     return name
 

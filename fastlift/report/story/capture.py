@@ -15,6 +15,11 @@ _CAPTURES = {
     "depth": template("The top $depth holds $gain of $positives, $lift random."),
     "exposure": template("The top $depth of exposure holds $gain of $positives, $lift random."),
     "cutoff": template("The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random."),
+    "capacity": template("Taking $cut selects $rows, with a rate of $rate and $gain of $positives, $lift random."),
+    "capacity_with_amount": template(
+        "Taking $cut selects $rows, with a rate of $rate, $gain of $positives and $share of their $amount, "
+        "$lift random."
+    ),
 }
 _CAPTURES_NEAR_RANDOM = {
     "depth": template("The top $depth holds $gain of $positives, $lift random: no clear gain on a random pick."),
@@ -24,6 +29,14 @@ _CAPTURES_NEAR_RANDOM = {
     "cutoff": template(
         "The cut-off $rule selects $depth of $size, with $gain of $positives, $lift random: "
         "no clear gain on a random pick."
+    ),
+    "capacity": template(
+        "Taking $cut selects $rows, with a rate of $rate and $gain of $positives, $lift random: "
+        "no clear gain on a random pick."
+    ),
+    "capacity_with_amount": template(
+        "Taking $cut selects $rows, with a rate of $rate, $gain of $positives and $share of their $amount, "
+        "$lift random: no clear gain on a random pick."
     ),
 }
 _three_places = SHOW["fine"]
@@ -40,10 +53,18 @@ def capture_sentence(view: View, capture: Capture) -> str:
     if capture.cutoff is not None:
         given_as = "cutoff"
         rule = view.rule(capture.series, capture.cutoff)
+    amount_gain = view.leading_cut(capture.series).get("cum_amount_gain")
+    if view.is_capacity:
+        given_as = "capacity" if amount_gain is None else "capacity_with_amount"
     templates = _CAPTURES_NEAR_RANDOM if capture.is_near_random else _CAPTURES
     return say(
         templates[given_as],
         rule=rule,
+        cut=view.cut_name,
+        rows=view.words.count(capture.rows or 0),
+        rate=view.words.rate(capture.rate),
+        share=whole_percent(amount_gain),
+        amount=quoted(view.options.amount),
         depth=depth(capture.depth),
         size=view.words.size,
         gain=whole_percent(capture.gain),
@@ -59,7 +80,7 @@ def capture_details(view: View, capture: Capture) -> Iterator[str]:
     summary = view.summary(capture.series)
     yield " ".join(_lift_sentences(view, capture, summary))
     amount_gain = view.headline_cut(capture.series).get("cum_amount_gain")
-    if amount_gain is not None:
+    if amount_gain is not None and not view.is_capacity:  # whose first sentence has it
         yield say(
             "The same $items hold $share of the $amount of all $positives.",
             items=view.words.items,
@@ -79,7 +100,7 @@ def _lift_sentences(view: View, capture: Capture, summary: TableRow) -> Iterator
     yield say("That multiple is the lift; its 95% interval is $interval.", interval=interval(capture.estimate))
     if capture.has_peak:
         yield say(
-            "Lift peaks at $lift in the top $depth, with $gain of $positives.",
+            "Of the bins' ends, the top $depth has the highest lift: $lift, with $gain of $positives.",
             lift=times(summary["max_lift"]),
             depth=depth(summary["max_lift_depth"]),
             gain=whole_percent(summary["max_lift_gain"]),

@@ -49,6 +49,14 @@ TEST_WORDS = {
         format="whole",
         failure=template("there are no $items, where about $baseline were expected"),
     ),
+    "too_good": WordsOfTest(
+        in_sentence=template("leakage"),
+        heading=template("Too good"),
+        format="fine",
+        failure=template(
+            "the separation (KS) jumped from $baseline to $current, as if the label leaked into the score"
+        ),
+    ),
     "gini": WordsOfTest(
         in_sentence=template("Gini"),
         heading=template("Gini"),
@@ -79,6 +87,12 @@ TEST_WORDS = {
         format="rate",
         failure=template("the rate of $positives moved from $baseline to $current"),
     ),
+    "calibration": WordsOfTest(
+        in_sentence=template("calibration"),
+        heading=template("Calibration"),
+        format="lift",
+        failure=template("observed over predicted moved from $baseline to $current"),
+    ),
     "psi": WordsOfTest(
         in_sentence=template("drift"),
         heading=template("Drift"),
@@ -91,6 +105,9 @@ _CAUSES = {
     "no_labels": template("there are no labels"),
     "labels_pending": template("labels are still arriving"),
     "labels_uneven": template("the rows that have labels so far are not typical in their scores"),
+    "positives_missing": template("the labels so far hold far too few positives, and the rest are yet to arrive"),
+    "no_prediction": template("the score is no longer a probability"),
+    "no_interval": template("no interval can allow for the clusters there"),
     "too_small": template("there are too few rows, or under $least of a class"),
     "new_segment": template("the baseline does not have the segment"),
     "vanished": template("there are no rows today"),

@@ -37,6 +37,9 @@ def _names_and_texts(view: View) -> Iterator[tuple[str, str | None]]:
     if options.weight:
         yield say("Weight"), _column_with_total(options.weight, summary["rows"])
     yield say("Count"), options.count
+    yield say("Propensity"), options.propensity
+    if options.is_clustered:
+        yield say("Cluster"), options.cluster
     if options.exposure:
         yield say("Exposure"), _column_with_total(options.exposure, summary["exposure"])
     if view.has_outcomes:

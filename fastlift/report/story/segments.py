@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from fastlift.arrays import Array
+from fastlift.findings.calibration import segment_calibration
 from fastlift.findings.finding import Verdict
 from fastlift.findings.segment_ranking import segment_ranking
 from fastlift.findings.segment_rate import capped_segments, segment_rate
@@ -35,13 +36,21 @@ _OF_ANY_FIGURE = {
         "$score has a higher $figure in $segments than in the other segments, beyond noise. In brackets: $figure."
     ),
 }
-_BY_FIGURE = {"auc": _OF_AUC, "binned_auc": _OF_AUC, "base_rate": _OF_RATE}
+_OF_CALIBRATION = {
+    Verdict.LOWER: template("$score predicts too much in $segments, beyond noise. In brackets: $figure."),
+    Verdict.HIGHER: template("$score predicts too little in $segments, beyond noise. In brackets: $figure."),
+}
+_BY_FIGURE = {"auc": _OF_AUC, "binned_auc": _OF_AUC, "base_rate": _OF_RATE, "actual_to_expected": _OF_CALIBRATION}
 
 # By the kind of finding, and its verdict.
 _NO_OUTLIER = {
     "segment_ranking": {
         Verdict.UNCLEAR: template("This segment is not clearly ranked better or worse than the others."),
         Verdict.NOT_JUDGED: template("The ranking in this segment was not compared with the others."),
+    },
+    "calibration": {
+        Verdict.UNCLEAR: template("The predictions for this segment are not clearly too high or too low."),
+        Verdict.NOT_JUDGED: template("The predictions for this segment were not judged."),
     },
     "segment_rate": {
         Verdict.UNCLEAR: template("This segment's rate is not clearly above or below the others'."),
@@ -51,11 +60,14 @@ _NO_OUTLIER = {
 
 
 def segment_paragraphs(view: View) -> Iterator[str]:
-    """Say which segments stand out by their ranking or their rate, and how a high rate caps their lift."""
+    """Say which segments stand out by their ranking, predictions or rate, and how a high rate caps their lift."""
     for series_index in view.series[:MOST_SERIES]:
         ranking = segment_ranking(view, series_index)
         if ranking:
             yield from _ranking_sentences(view, ranking)
+        calibration = segment_calibration(view, series_index)
+        if calibration:
+            yield from _outlier_sentences(view, calibration)
     rates = segment_rate(view)
     if rates:
         yield from _outlier_sentences(view, rates)
@@ -111,7 +123,7 @@ def _ranking_sentences(view: View, ranking: SegmentFindings) -> list[str]:
         return []
     judged_count = int(ranking.standing.is_judged.sum())
     if not judged_count:
-        return [say("Too few segments are large enough to compare the ranking between them.")]
+        return [say("Too few segments can be judged to compare the ranking between them.")]
     if view.has_several_series:
         return []
     sentence = say(

@@ -1,7 +1,8 @@
 """What changed over the days, and how their checks went."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from fastlift.findings.deliveries import DayFinding, RepeatedDay, Volume, repeated_days, unusual_volumes
 from fastlift.findings.finding import Verdict
 from fastlift.findings.timeline import Timeline
 from fastlift.findings.trend import Change, CheckedDays, change, checked_days
@@ -17,6 +18,24 @@ _CHANGES = {
     Verdict.LOWER: template("$figure went from $first on $first_day to $last on $last_day, a fall beyond noise."),
     Verdict.UNCLEAR: template("$figure went from $first on $first_day to $last on $last_day, which is within noise."),
 }
+_ALONG_LINE = {
+    Verdict.HIGHER: template(
+        "$figure went from $first on $first_day to $last on $last_day. "
+        "Over all $days days it rose by about $change, beyond noise."
+    ),
+    Verdict.LOWER: template(
+        "$figure went from $first on $first_day to $last on $last_day. "
+        "Over all $days days it fell by about $change, beyond noise."
+    ),
+    Verdict.UNCLEAR: template(
+        "$figure went from $first on $first_day to $last on $last_day. Over all $days days, it has no clear trend."
+    ),
+}
+_OF_LAST_DAY = {
+    Verdict.HIGHER: template("$figure rose to $last on $last_day, $change above the earlier days and beyond noise."),
+    Verdict.LOWER: template("$figure fell to $last on $last_day, $change below the earlier days and beyond noise."),
+}
+_MOST_NAMED_DAYS = 3  # of each kind that looks wrongly delivered
 _LATEST = {
     "passed": template("The latest, of $day, passed."),
     "failed": template("The latest, of $day, failed."),
@@ -30,11 +49,38 @@ def trend_answer(timeline: Timeline) -> list[str]:
     checked = checked_days(timeline)
     if checked:
         paragraphs += _about_checks(timeline, checked)
-    for series_index in range(min(len(timeline.series_names), MOST_SERIES)):
-        finding = change(timeline, series_index)
-        if finding.ends:
-            paragraphs.append(change_sentence(timeline, finding))
-    return paragraphs or [_too_few_results(timeline)]
+    changes = [change(timeline, series_index) for series_index in range(min(len(timeline.series_names), MOST_SERIES))]
+    paragraphs += [change_sentence(timeline, finding) for finding in changes if finding.ends]
+    paragraphs = paragraphs or [_too_few_results(timeline)]
+    incomplete = sorted({day for finding in changes for day in finding.incomplete})
+    if incomplete:
+        days = with_and([str(day) for day in incomplete])
+        paragraphs.append(say("Left out of the trend, as labels seem still to be arriving: $days.", days=days))
+    return [*paragraphs, *_about_days(repeated_days(timeline)), *_about_days(unusual_volumes(timeline))]
+
+
+def day_sentence(finding: DayFinding) -> str:
+    """Say what looks wrong with one day's rows."""
+    if isinstance(finding, RepeatedDay):
+        return say(
+            "$day has the same rows as $original, as if a file was delivered twice. The trend counts them once.",
+            day=finding.day,
+            original=finding.original,
+        )
+    assert isinstance(finding, Volume)
+    text = template("$day has $count rows, under half of the usual $usual.")
+    if finding.verdict == Verdict.HIGHER:
+        text = template("$day has $count rows, over twice the usual $usual.")
+    return say(text, day=finding.day, count=f"{finding.estimate.value:,.0f}", usual=f"{finding.usual:,.0f}")
+
+
+def _about_days(findings: Sequence[DayFinding]) -> list[str]:
+    """Write a paragraph on the latest few of some days, or none if there is no such day."""
+    sentences = [day_sentence(finding) for finding in findings[-_MOST_NAMED_DAYS:]]
+    earlier = len(findings) - _MOST_NAMED_DAYS
+    if earlier > 0:
+        sentences.append(say_counted("$count earlier day is like that.", "$count earlier days are like that.", earlier))
+    return [" ".join(sentences)] if sentences else []
 
 
 def change_sentence(timeline: Timeline, finding: Change) -> str:
@@ -48,8 +94,13 @@ def change_sentence(timeline: Timeline, finding: Change) -> str:
     words = Words.of(timeline.history.record)
     show = SHOW[words.field(headline.column).format]
     first, last = finding.ends
+    templates = _CHANGES if finding.days == 2 else _ALONG_LINE
+    if finding.is_of_last_day:
+        templates = _OF_LAST_DAY
     return say(
-        _CHANGES[finding.verdict],
+        templates[finding.verdict],
+        days=f"{finding.days:,}",
+        change=show(abs(finding.estimate.value or 0)),
         figure=figure,
         first=show(first.value),
         first_day=first.day,

@@ -18,6 +18,9 @@ _OUTCOMES = {
     "vanished": template("not judged: vanished"),
     "no_labels": template("not judged: no labels"),
     "labels_pending": template("not judged: labels pending"),
+    "positives_missing": template("not judged: positives missing"),
+    "no_prediction": template("not judged: no probability"),
+    "no_interval": template("not judged: no interval"),
     "labels_uneven": template("not judged: labels uneven"),
 }
 # By the column of the checks table.

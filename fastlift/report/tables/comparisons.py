@@ -26,11 +26,10 @@ def comparison_tables(view: View) -> list[Table]:
 
 
 def _table_of_tests(view: View, pairs: list[TableRow], label_headers: list[str]) -> Table:
-    figures = [tested_figure(view)]
-    if view.outcome.headline.name not in figures:
-        figures.append(view.outcome.headline.name)
     picks: Picks = []
-    for figure in figures:
+    for figure in dict.fromkeys(
+        [tested_figure(view), view.area or view.outcome.headline.name, view.outcome.headline.name]
+    ):
         picks += [f"{figure}_diff", interval_of(f"{figure}_diff"), f"{figure}_p", f"{figure}_verdict"]
     footnote = say("Verdicts allow for the number of pairs; intervals and p-values do not.")
     return table_of(view, say("Comparisons"), picks, pairs, label_headers, footnote)

@@ -34,6 +34,7 @@ _NEAR_BEST_LIFT = 1.25  # the best possible lift is shown if it is under this mu
 _CAUTIONS = {
     "no_treated": template("no treated"),
     "no_control": template("no control"),
+    "not_randomized": template("not randomized"),
     "no_positives": template("no $positives"),
     "no_negatives": template("no negatives"),
     "constant_score": template("constant score"),
@@ -46,7 +47,7 @@ def model_table(view: View) -> Table:
     picks: Picks = []
     if not view.outcome.has_one_base_rate:
         picks += OUTCOME_COLUMNS
-    picks += [*_HEADLINE_CUT_PICKS, *_whole_ranking_picks(view), "best_profit", "psi"]
+    picks += [*_HEADLINE_CUT_PICKS, *_whole_ranking_picks(view), *_profit_picks(view), "psi"]
     name = say(view.vocabulary.series_table)
     footnote = say(view.vocabulary.series_footnote, cut=view.cut_name)
     return table_of(view, name, picks, _labelled_summaries(view, [POOLED]), [series_header(view)], footnote)
@@ -116,7 +117,8 @@ def _labelled_summaries(view: View, groups: Sequence[int]) -> list[TableRow]:
     for group in groups:
         for series_index in view.series:
             labels = {say("Segment"): view.name(group), series_header(view): view.series_name(series_index)}
-            rows.append(view.summary(series_index, group) | labels)
+            summary = view.headline(series_index) if group == POOLED else view.summary(series_index, group)
+            rows.append(summary | labels)
     return rows
 
 
@@ -153,6 +155,12 @@ def _is_near_best_lift(summary: TableRow) -> bool:
         return False
     lift: float = summary.get("lift_at") or 0
     return best_lift < _NEAR_BEST_LIFT * lift
+
+
+def _profit_picks(view: View) -> Picks:
+    if view.has_typed_profit and view.options.at is not None:
+        return ["profit_at"]
+    return ["best_profit", "forecast_profit"]
 
 
 def _whole_ranking_picks(view: View) -> Picks:

@@ -45,9 +45,9 @@ def test_depth_in_exposure_is_said_to_be():
 
 
 def test_a_peak_is_named_only_where_the_bins_can_show_it():
-    assert "Lift peaks at 2.5x in the top 10%, with 25% of positives." in said()
+    assert "Of the bins' ends, the top 10% has the highest lift: 2.5x, with 25% of positives." in said()
     for options in ({"cutoffs": 0.6}, {"bins": 2}, {"score": "score:low", "at": "5%"}):
-        assert "Lift peaks" not in said(**options)
+        assert "the highest lift" not in said(**options)
 
 
 def test_an_inverted_ranking_has_no_ks_to_quote():

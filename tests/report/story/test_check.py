@@ -19,12 +19,12 @@ def said(rows, baseline=BASELINE, **options):
 @pytest.mark.parametrize(
     ("rows", "options", "start"),
     [
-        (NOW, {}, r"Check passed: no failure in 18 tests\. Today, the top 10% holds"),
+        (NOW, {}, r"Check passed: no failure in 22 tests\. Today, the top 10% holds"),
         (NOW, {"drift_only": True}, r"Check passed on drift alone: no failure in 5 tests\. The ranking was not judged"),
         (
             POSITIVES_FIRST,
             {},
-            r"Check passed so far: no failure in 10 tests\. Until all labels arrive, lift and the base rate cannot be "
+            r"Check passed so far: no failure in 14 tests\. Until all labels arrive, lift and the base rate cannot be "
             r"judged\. Source",
         ),
         (NOW.drop("label"), {}, "Check inconclusive: there are no labels, so the ranking, KS, lift and the base rate"),
@@ -32,6 +32,11 @@ def said(rows, baseline=BASELINE, **options):
         (POSITIVES_FIRST, {"min_lift": 2}, "Check inconclusive: labels are still arriving, so the lift floor could"),
         (NOW, {"min_rows": 10**5}, "Check failed: there are 20,000 scored rows, under the minimum of 100,000. Today"),
         (NOW, {"min_lift": 3}, r"Check failed: lift is 2\.\d\d, under the floor of 3\.00\. 3 more tests failed too"),
+        (
+            NOW.with_columns(SCORE + LABEL),
+            {},
+            r"Check failed: the separation \(KS\) jumped from \S+ to 1.000, as if the label",
+        ),
         (NOW.with_columns(score=0.3), {}, "Check failed: the score turned constant or inverted"),
         (NOW.with_columns(SCORE * 2), {}, r"Check failed: the scores drifted, to a PSI of \S+ against a limit of 0.25"),
         (NOW.filter((LABEL == 0) | (COIN < 20)), {}, r"Check failed: the rate of positives moved from 2\S+% to [56]"),

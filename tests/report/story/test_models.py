@@ -78,14 +78,30 @@ def test_each_outcome_has_its_criterion(rows, options, criterion):
 def test_a_segment_that_reverses_the_winner_is_named(order):
     rows = ROWS.with_columns(local=in_west(SCORE + LABEL / 5, COIN))
     text = said(rows, score=order, by="region", auc=True)
-    assert re.match(r'"score" is the best.* But "local" is better than it, beyond noise, in "west"\. With', text)
+    assert re.match(
+        r'"score" is the best model overall, by AUC, but "local" is better than it, beyond noise, in "west"\.', text
+    )
 
 
-def test_another_model_that_earns_more_is_named():
+@pytest.mark.parametrize(
+    ("options", "headline"),
+    [
+        ({"value": 2}, '"top" is the best model, by profit at each model\'s best cut-off.'),
+        ({"value": 6}, '"broad" is the best model, by profit at each model\'s best cut-off.'),
+        ({"value": 6, "at": "5%"}, '"top" is the best model, by profit in the top 5%.'),
+    ],
+)
+def test_with_money_the_model_that_earns_most_is_best_whatever_its_auc(options, headline):
     rows = ROWS.with_columns(top=pl.when(SCORE > 0.5).then(SCORE).otherwise(COIN / 3), broad=SCORE.clip(0, 0.3))
-    remark = 'At its own best cut-off, "top" earns more on these rows'
-    assert remark in said(rows, score=["top", "broad"], auc=True, cost=1, value=2)
-    assert remark not in said(rows, score=["top", "broad"], auc=True, cost=1, value=9)
+    assert said(rows, score=["top", "broad"], auc=True, cost=1, **options).startswith(headline)
+
+
+def test_noise_that_only_breaks_kept_ties_makes_no_best_model():
+    rows = pl.concat([ROWS.drop("id")] * 10).with_columns(grade=(SCORE * 4).floor())
+    rows = rows.with_columns(copy=pl.col("grade") + pl.int_range(pl.len()).shuffle(0) * 1e-12)
+    result = fastlift.run(rows, score=["grade", "copy"], ties="keep", at=0.92 * (rows["grade"] >= 1).mean())
+    assert result.comparisons["lift_diff_low"].item() > 0
+    assert repr(result).startswith("No clear winner")
 
 
 def test_models_without_a_figure_are_not_compared():
@@ -93,11 +109,15 @@ def test_models_without_a_figure_are_not_compared():
     assert text.startswith("The models cannot be compared by lift in the top 10%.")
 
 
-def test_past_eight_models_the_untested_are_named():
+@pytest.mark.parametrize("auc", [False, True])
+def test_past_eight_models_the_first_one_typed_leaves_no_trace(auc):
     rivals = {f"m{number}": SCORE + COIN * number for number in range(1, 9)}
     rows = ROWS.head(4000).with_columns(**rivals)
-    assert re.match(
-        r'No clear winner: .* was not tested against "m\d", .* It is better than "m8", beyond noise. Past 8 models',
-        said(rows, score=[*reversed(rivals), "score"]),
-    )
+    orders = [
+        ["score", *rivals],
+        [*reversed(rivals), "score"],
+        ["m4", "m1", "score", "m2", "m3", "m5", "m6", "m7", "m8"],
+    ]
+    (text,) = {said(rows, score=order, auc=auc) for order in orders}
+    assert re.match(r'"score" is the best model, .* Past 8 models, each is tested against the leader alone', text)
     assert "Past 8 models" not in said(rows, score=list(rivals))

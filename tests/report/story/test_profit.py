@@ -13,7 +13,7 @@ def test_the_short_threshold_selects_the_rows_that_are_promised(treatment):
     rows = ROWS.with_columns(mailed=pl.col("coin") < 0.5)
     rows = rows.with_columns(LABEL * pl.col("mailed")) if treatment else rows
     text = said(rows, cost=1, value=4, names="customers,buyers", treatment=treatment)
-    count, threshold = re.search(r"top ([\d,]+) customers.*score >= (0\.\d+)", text).groups()
+    count, threshold = re.search(r"top ([\d,]+) customers.*?score >= (0\.\d+)", text).groups()
     assert len(threshold) <= 9
     assert rows.filter(float(threshold) <= SCORE).height == int(count.replace(",", ""))
 
@@ -26,7 +26,7 @@ FOUR = {"score": [0.9, 0.7, 0.4, 0.1], "label": [1, 0, 1, 0], "spend": [30, 5, 2
     [
         (
             {"cost": 1, "value": 10},
-            "Acting on the top 3 rows (75%) earns the most: 17. They are those with score >= 0.4. "
+            "They are those with score >= 0.4. "
             "Each costs 1, against earnings of 10 for each of the positives. Acting on all would earn 16.",
         ),
         (
@@ -36,7 +36,7 @@ FOUR = {"score": [0.9, 0.7, 0.4, 0.1], "label": [1, 0, 1, 0], "spend": [30, 5, 2
         ),
         (
             {"cost": 2, "amount": "spend"},
-            'earns the most: 28. They are those with score >= 0.9. Each costs 2, against earnings of the "spend" of '
+            'They are those with score >= 0.9. Each costs 2, against earnings of the "spend" of '
             "each of the positives. Acting on all would earn 24.",
         ),
         ({"cost": 6, "target": "spend"}, 'Each costs 6, against earnings of "spend". Acting on all would earn 18.'),
@@ -47,10 +47,39 @@ def test_the_decision_and_its_costs(options, sentences):
     assert sentences in said(FOUR, **options)
 
 
+@pytest.mark.parametrize(
+    ("rows", "options", "headline"),
+    [
+        (
+            ROWS,
+            {"value": 4},
+            r"Acting on the top \S+ rows \(\S+\) earns the most: \S+ here, and about \S+ on as many new",
+        ),
+        (
+            ROWS.head(2000),
+            {"value": 4, "score": "coin"},
+            r"No cut-off clearly makes a profit\. Acting on the top .* but expect about",
+        ),
+        (
+            ROWS,
+            {"value": 4, "at": "10%"},
+            r"Acting on the top 10% earns 2,\d+ \(\S+ to \S+\)\. Each costs .* In hindsight",
+        ),
+        (ROWS, {"value": 2, "at": "90%"}, r"Acting on the top 90% makes a loss: -"),
+        (ROWS.head(40), {"value": 4, "at": "90%"}, r"Acting on the top 90% makes no clear profit or loss"),
+        (ROWS, {"value": 4, "cutoffs": 0.6}, r"Acting on the rows with score >= 0\.6 \(\S+\) earns"),
+        (CAMPAIGN, {"value": 4, "at": "20%", "treatment": "mailed"}, "Treating the top 20% earns"),
+        (CAMPAIGN, {"value": 4, "at": "1rows", "treatment": "mailed"}, "No profit can be stated for the top 1 rows"),
+    ],
+)
+def test_the_headline_is_of_the_typed_cut_or_else_of_the_forecast(rows, options, headline):
+    assert re.match(headline, said(rows, cost=1, **options))
+
+
 def test_a_campaign_earns_on_the_extra_positives():
     options = {"treatment": "mailed", "value": 4}
     assert re.match(
-        r"Treating the top [\d,]+ rows \(\d0%\) earns the most: about .* 4 for each of the extra positives",
+        r"Treating the top \S+ rows \(\d0%\) earns the most: \S+ here, .* 4 for each of the extra positives",
         said(CAMPAIGN, cost=1, **options),
     )
     assert said(CAMPAIGN, cost=4, **options).startswith("No cut-off makes a profit")

@@ -35,7 +35,7 @@ def test_the_ranking_differs_each_way_or_not_at_all(rows, options, worse, better
 def test_a_perfect_top_is_not_called_worst():
     text = said(ROWS.with_columns(label=in_west(SCORE > 0.15, LABEL == 1)), by="region")
     assert 'ranks better in "west"' in text
-    assert re.search(r'ranks less well in "(north|south)" \(\S+\) and "(north|south)" \(\S+\) than', text)
+    assert "ranks less well" not in text, "the west alone makes the others look bad"
     assert "In 1 segment, the top 10% is all positives, so no model could do better." in text
 
 
@@ -53,7 +53,7 @@ def test_each_model_is_named_in_its_own_verdict():
 
 def test_small_segments_are_not_compared():
     text = said(ROWS.head(120).with_columns(score=WORSE_IN_WEST), by="region")
-    assert "Too few segments are large enough to compare the ranking between them." in text
+    assert "Too few segments can be judged to compare the ranking between them." in text
 
 
 @pytest.mark.parametrize("options", [{"bins": 4}, {"depths": "1%,2%,5%,9%,20%"}, {"rank": "overall"}])

@@ -1,0 +1,81 @@
+"""A hash of ids that is the same in every release and on every machine, which Polars' own is not.
+
+An id has one hash however its file types it, so 17, 17.0 and "17" are alike.
+"""
+
+import numpy as np
+import polars as pl
+
+from fastlift.arrays import Array
+from fastlift.rows.numbers import MISSING_WORDS, as_array
+
+_WORD_BYTES = 8
+# Entry n keeps the first n bytes of a little-endian word.
+_FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD_BYTES + 1)], dtype=np.uint64)
+_LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS))
+
+
+def hashed(ids: pl.Series) -> pl.Series:
+    """Return a UInt64 for each id, whose bits all look random. A missing id stays null."""
+    if ids.dtype.is_float():
+        ids = ids.fill_nan(None)
+    whole_numbers = _as_whole_numbers(ids)
+    hashes = _mixed(as_array(whole_numbers.fill_null(0)).view(np.uint64))
+    if not whole_numbers.has_nulls():
+        return pl.Series(ids.name, hashes)
+
+    others = whole_numbers.is_null().arg_true()
+    texts = _as_text(ids.gather(others))
+    hashes[others.to_numpy()] = _of_texts(texts.fill_null(""))
+    return pl.Series(ids.name, hashes).scatter(others.filter(texts.is_null()), None)
+
+
+def _as_whole_numbers(ids: pl.Series) -> pl.Series:
+    """An Int64 for each id that is or spells a whole number, and null for the others."""
+    if ids.dtype.is_integer():
+        return ids.cast(pl.Int64, strict=False)
+    if ids.dtype.is_float():
+        return ids.cast(pl.Int64, strict=False).set(ids.ne_missing(ids.floor()), None)
+    texts = ids.bin.encode("hex") if ids.dtype == pl.Binary else ids.cast(pl.String)
+    numbers = texts.cast(pl.Int64, strict=False)
+    if numbers.null_count() == texts.null_count():
+        return numbers
+    return texts.str.strip_chars().str.strip_suffix(".0").cast(pl.Int64, strict=False)
+
+
+def _as_text(ids: pl.Series) -> pl.Series:
+    """Without outer spaces, and null where the text is a word such as "NA"."""
+    texts = ids.bin.encode("hex") if ids.dtype == pl.Binary else ids.cast(pl.String).str.strip_chars()
+    short = (texts.str.len_bytes() <= _LONGEST_MISSING_WORD).arg_true()
+    missing = short.filter(texts.gather(short).str.to_lowercase().is_in(MISSING_WORDS))
+    return texts.scatter(missing, None) if len(missing) else texts
+
+
+def _of_texts(texts: pl.Series) -> Array:
+    """Mix each text's length, and then its bytes, eight at a time."""
+    lengths = as_array(texts.str.len_bytes()).astype(np.intp)
+    content = texts.str.join("").cast(pl.Binary).item() + bytes(_WORD_BYTES)
+    word_at = np.ndarray(len(content) - _WORD_BYTES + 1, "<u8", content, strides=(1,))  # the words overlap
+
+    hashes = _mixed(lengths.astype(np.uint64))
+    starts = np.cumsum(lengths) - lengths
+    unfinished: slice | Array = slice(None)
+    for offset in range(0, lengths.max(initial=0), _WORD_BYTES):
+        if offset >= lengths.min():
+            unfinished = np.flatnonzero(lengths > offset)
+        bytes_left = np.minimum(lengths[unfinished] - offset, _WORD_BYTES)
+        word = word_at[starts[unfinished] + offset] & _FIRST_BYTES.take(bytes_left)
+        hashes[unfinished] = _mixed(hashes[unfinished] ^ word)
+    return hashes
+
+
+def _mixed(words: Array) -> Array:
+    """Two rounds of multiplying and folding, with SplitMix64's multipliers. No two words give the same result.
+
+    One round would spread consecutive ids more evenly than chance does, and the variance between folds would be wrong.
+    """
+    mixed: Array = words * np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed

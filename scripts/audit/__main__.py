@@ -1,0 +1,40 @@
+"""Print each kind's worst cells, and any cell that is past its bar. The exit code is 1 if there is such a cell."""
+
+import argparse
+import multiprocessing
+import os
+import sys
+from functools import partial
+
+from scripts.audit.cells import tabulated, worst_cells
+from scripts.audit.designs import DESIGNS
+from scripts.audit.running import audit
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m scripts.audit", description=__doc__)
+    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--design", action="append", choices=[design.name for design in DESIGNS], help="Repeatable.")
+    parser.add_argument("--only", action="append", default=[], metavar="TRIAL", help="Such as checks. Repeatable.")
+    parser.add_argument("--out", metavar="FILE", help="Also write every cell to this CSV file.")
+    arguments = parser.parse_args()
+
+    designs = [design for design in DESIGNS if not arguments.design or design.name in arguments.design]
+    os.environ["POLARS_MAX_THREADS"] = "1"  # each process has a core of its own
+    with multiprocessing.get_context("spawn").Pool(maxtasksperchild=1) as pool:
+        of_design = partial(audit, trials=arguments.trials, only=arguments.only, seed=arguments.seed)
+        cells = tabulated(pool.imap_unordered(of_design, designs))
+    if arguments.out:
+        cells.write_csv(arguments.out)
+
+    print(worst_cells(cells))
+    past_bar = cells.filter("past_bar")
+    print(f"\n{past_bar.height} of {cells.height} cells are past their bar.")
+    for cell in past_bar.iter_rows(named=True):
+        print("{kind}, {question}: {share:.1%} in {design} {case}".format(**cell))
+    return 1 if past_bar.height else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+"""A number of rows in each segment leads with the rows that `select` would export."""
+
+import polars as pl
+import pytest
+from pytest import approx
+
+import fastlift
+from fastlift.findings.evidence import Evidence
+from fastlift.findings.pairs import pooled_pairs
+from tests.report.story.saying import CAMPAIGN, COIN, ID, LABEL, ROWS, on_one_line
+
+DAYS = ROWS.with_columns(day=ID % 40, paid=1 + ID % 7)
+QUEUE = {"by": "day", "at": "50rows"}
+
+
+def queue(rows=DAYS, score="score"):
+    return fastlift.select(rows, score=score, by="day", top="50rows")
+
+
+def test_the_headline_is_of_the_rows_that_select_exports():
+    result = fastlift.run(DAYS, amount="paid", **QUEUE)
+    exported = queue()
+    gain = exported["label"].sum() / DAYS["label"].sum()
+    amount_gain = (exported["label"] * exported["paid"]).sum() / (DAYS["label"] * DAYS["paid"]).sum()
+    assert on_one_line(result).startswith(
+        f"Taking the top 50 rows of each segment selects 2,000 rows, with a rate of {exported['label'].mean():.1%}, "
+        f'{gain:.0%} of positives and {amount_gain:.0%} of their "paid"'
+    )
+    capture = result.findings.filter(kind="capture").row(0, named=True)
+    assert (capture["verdict"], capture["estimate"]) == ("higher", approx(gain / 0.1))
+    assert result.summary["rows_at"][0] == approx(50), "the tables keep the pooled rows' own cut"
+
+
+def test_a_score_that_only_tells_the_days_apart_captures_nothing():
+    rows = DAYS.with_columns(score=pl.col("day") + COIN, label=(2 * pl.col("day") > ID // 40 % 100))
+    assert fastlift.run(rows, **QUEUE).findings.filter(kind="capture")["verdict"].item() == "unclear"
+    assert fastlift.run(rows, **QUEUE, rank="overall").findings.filter(kind="capture")["verdict"].item() == "higher"
+
+
+@pytest.mark.parametrize(("options", "figure"), [({}, "lift"), ({"cost": 1, "value": 4}, "profit")])
+def test_models_are_compared_on_their_queues(options, figure):
+    """One model is perfect on a single day, which gives it the best 50 of all rows."""
+    rows = DAYS.with_columns(one_day=pl.when(day=0).then(9 * LABEL + COIN).otherwise(COIN))
+    evidence = Evidence(fastlift.run(rows, score=["one_day", "score"], **QUEUE, **options))
+    (pair,) = pooled_pairs(evidence)
+    more_found = queue(rows)["label"].sum() - queue(rows, "one_day")["label"].sum()
+    per_positive = 4 if options else 10 / rows["label"].sum()
+    assert (pair["model"], pair[f"{figure}_verdict"]) == ("score", "better")
+    assert pair[f"{figure}_diff"] == approx(more_found * per_positive)
+
+
+def test_the_profit_is_that_of_the_queue():
+    finding = fastlift.run(DAYS, cost=1, value=4, **QUEUE).findings.filter(kind="profit").row(0, named=True)
+    assert (finding["verdict"], finding["estimate"]) == ("higher", approx(4 * queue()["label"].sum() - 2000))
+    assert finding["text"].startswith("Acting on the top 50 rows of each segment earns")
+
+
+def test_a_campaigns_effect_is_that_of_the_queue():
+    result = fastlift.run(CAMPAIGN.with_columns(day=ID % 10), treatment="mailed", **QUEUE)
+    effect = result.findings.filter(kind="effect").row(0, named=True)
+    assert effect["estimate"] == approx(result.summary["uplift_at"][1:].mean())
+    assert effect["text"].startswith("Treating the top 50 rows of each segment causes")
+
+
+def test_a_share_of_each_segment_is_no_capacity():
+    assert on_one_line(fastlift.run(DAYS, by="day", at="10%")).startswith("The top 10% holds")
