@@ -270,6 +270,25 @@ def billion(settings):
     yield size(shape.rows * links), *cells(timing), f"{timing.seconds / shape.rows / links / per_row[0]:.2f}x"
 
 
+def clusters(settings):
+    """100M rows with an id, against the same run with `--cluster none`."""
+    yield "Job", "Time", "Peak memory", "Time / that without a cluster"
+    jobs = {
+        "looking for a cluster, among distinct ids": (1, []),
+        "`--cluster id`, with 12 rows per id": (12, ["--cluster", "id"]),
+    }
+    for name, (rows_per_id, flags) in jobs.items():
+        shape = settings.shape(100 * M, ids=True, rows_per_id=rows_per_id)
+        with generated(shape) as (path, scratch):
+            contenders = {
+                "without": run(path, shape, scratch / "without", "--cluster", "none"),
+                "with": run(path, shape, scratch / "with", *flags),
+            }
+            timings = race(contenders, settings.repeats)
+        check_agreement(timings["with"], timings["without"], shape)
+        yield name, *cells(timings["with"]), times(timings["with"], timings["without"])
+
+
 def spark(settings):
     """20M rows on two executors of one core, in a session that is already up."""
     yield "Job", "Time", "Speed / that of `ntile`"
@@ -285,5 +304,5 @@ def spark(settings):
         yield name, cells(timing)[0], times(ntile, timing)
 
 
-_ALL = (headline, matrix, memory, features, qini, outcomes, cores, layouts, startup, billion, spark)
+_ALL = (headline, matrix, memory, features, qini, outcomes, clusters, cores, layouts, startup, billion, spark)
 SUITES = {suite.__name__: suite for suite in _ALL}

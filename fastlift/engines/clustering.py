@@ -1,7 +1,6 @@
 """Settle a run's cluster, and make the engines that scan its rows with that column and without it."""
 
-import random
-from collections.abc import Iterator
+from collections import deque
 from functools import partial
 from typing import NamedTuple
 
@@ -14,10 +13,14 @@ from fastlift.engines.inputs import Input
 from fastlift.rows.clusters import Repeats, candidates
 from fastlift.rows.columns import SourceColumns
 from fastlift.rows.plan import RowPlan
+from fastlift.sources.read_errors import reading
 from fastlift.sources.source import Source
+from fastlift.threads import in_parallel
 
-_BLOCKS = 32  # of consecutive rows, in the sample of a large source
-_SAMPLED_SHARE = 0.02
+# The sample of a large source.
+_LONG_SHARE = 0.025  # of the rows
+_LONG_BLOCK_ROWS = 1_000_000  # that are read at once
+_SHORT_BLOCK_ROWS = 2000
 
 
 class ClusterScan(NamedTuple):
@@ -65,29 +68,39 @@ def _repeats(rows: Input, with_ids: RowPlan, engine: Engine) -> Repeats:
     if row_count is None or row_count <= limits.EXACT_ID_ROWS:
         return rows.engine(plan, []).fold(step, start)
     repeats = start()
-    repeats.add(plan.clean(_spread_sample(rows.source, plan, row_count)))
+    for block in _spread_sample(rows.source, plan, row_count):
+        repeats.add(block)
     return repeats
 
 
-def _spread_sample(source: Source, plan: RowPlan, row_count: int) -> pl.DataFrame:
-    """Read blocks of rows from all over a source.
+def _spread_sample(source: Source, plan: RowPlan, row_count: int) -> list[pl.DataFrame]:
+    """Read and clean a long block of rows at the start of a source, and short ones all through the rest.
 
-    Each starts at a random place in its stretch. Evenly spaced ones could all miss one another's ids in a file of
-    monthly snapshots that are each sorted by id.
+    The short ones lie as far apart as the long one is long. So if the source is a series of snapshots that are each
+    sorted by id, one of them meets the long block's ids again, however large a snapshot is.
     """
-    draws = random.Random(0)
-    block_rows = 1 + int(min(row_count * _SAMPLED_SHARE, limits.EXACT_ID_ROWS) / _BLOCKS)
-    pieces = list(source.pieces())
-    pieces = [pieces[index] for index in evenly(len(pieces), _BLOCKS)]
-    blocks_per_piece = _BLOCKS // len(pieces)
+    spacing = min(int(row_count * _LONG_SHARE) + 1, limits.EXACT_ID_ROWS)
+    blocks: list[pl.LazyFrame] = []
+    long_rows_left = spacing
 
-    def blocks_of(rows: pl.LazyFrame) -> Iterator[pl.LazyFrame]:
-        stretch = rows.select(pl.len()).collect().item() // blocks_per_piece
-        length = min(block_rows, stretch)
-        for block in range(blocks_per_piece):
-            yield rows.slice(block * stretch + draws.randint(0, stretch - length), length)
+    def note_blocks(rows: pl.LazyFrame) -> pl.LazyFrame:
+        nonlocal long_rows_left
+        height = rows.select(pl.len()).collect().item()
+        long_rows = min(long_rows_left, height)
+        long_rows_left -= long_rows
+        for start in range(0, long_rows, _LONG_BLOCK_ROWS):
+            blocks.append(rows.slice(start, min(_LONG_BLOCK_ROWS, long_rows - start)))
+        blocks.extend(rows.slice(start, min(_SHORT_BLOCK_ROWS, spacing)) for start in range(long_rows, height, spacing))
+        return rows.clear()
 
-    def sample_of(rows: pl.LazyFrame) -> pl.LazyFrame:
-        return plan.query(pl.concat(pl.collect_all(blocks_of(rows))).lazy())
+    pieces = deque(source.pieces())
+    while pieces and long_rows_left:
+        pieces.popleft().collect(plan.columns, note_blocks)
+    for index in evenly(len(pieces), 2 + row_count // spacing):
+        pieces[index].collect(plan.columns, note_blocks)
 
-    return pl.concat(piece.collect(plan.columns, sample_of) for piece in pieces)
+    def read(block: pl.LazyFrame) -> pl.DataFrame:
+        with reading(source.names[0]):
+            return plan.clean(plan.query(block).collect())
+
+    return in_parallel(read, blocks)

@@ -119,7 +119,7 @@ class _FoldCounter:
         self.rows_read = 0
 
     def add(self, rows: pl.DataFrame) -> None:
-        batch = self._reader.read(rows.with_columns(_folds_of(rows[self._role]).alias(PLACE)))
+        batch = self._reader.read(rows.hstack([pl.Series(PLACE, _folds_of(rows[self._role]))]))
         self.rows_read = self._reader.census.counts.read
         assert batch.places is not None
         groups = [None, batch.segment + 1] if self._has_segments else [None]
@@ -128,10 +128,9 @@ class _FoldCounter:
             slot_in_zone = batch.places * np.uint8(len(SIDES)) + side
             buckets = zones.bucket_of(score)
             for group in groups:
-                slots = zones.of_rows(group, score, buckets)
-                slots *= _SLOTS_PER_ZONE
-                slots += slot_in_zone
-                self._layout.add_up(tables, slots.astype(np.intp), factors)
+                first_slot = zones.of_rows(group, score, buckets)
+                first_slot *= _SLOTS_PER_ZONE
+                self._layout.add_up(tables, np.add(first_slot, slot_in_zone, dtype=np.intp), factors)
 
     def merge(self, other: Self) -> None:
         for tables, other_tables in zip(self.tables, other.tables, strict=True):
@@ -140,9 +139,8 @@ class _FoldCounter:
         self.rows_read += other.rows_read
 
 
-def _folds_of(hashes: pl.Series) -> pl.Series:
+def _folds_of(hashes: pl.Series) -> Array:
     """A hash's top bits are its fold."""
-    folds = (as_array(hashes.fill_null(0)) >> np.uint64(64 - _FOLD_BITS)).astype(np.uint8)
     if hashes.has_nulls():
-        folds[hashes.is_null().to_numpy()] = WITHOUT_ID
-    return pl.Series(folds)
+        return np.where(hashes.is_null().to_numpy(), np.uint8(WITHOUT_ID), _folds_of(hashes.fill_null(0)))
+    return (as_array(hashes) >> np.uint64(64 - _FOLD_BITS)).astype(np.uint8)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastlift.arrays import Array, GroupedSearch
 
-_MOST_BUCKETS = 8192
+_MOST_BUCKETS = 4096
 _MOST_TABLE_ENTRIES = 2_000_000
 _UNSURE = -1  # in the table, for a bucket that holds one of its group's bounds
 

@@ -17,35 +17,49 @@ _LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS))
 
 def hashed(ids: pl.Series) -> pl.Series:
     """Return a UInt64 for each id, whose bits all look random. A missing id stays null."""
+    if not ids.dtype.is_integer() and not ids.dtype.is_float():
+        ids = _as_text(ids)
+    whole_numbers = _as_whole_numbers(ids)
+    if not whole_numbers.has_nulls():
+        return pl.Series(ids.name, _mixed(as_array(whole_numbers).view(np.uint64)))
+
+    texts = _without_missing(ids.cast(pl.String))
+    if whole_numbers.count():
+        hashes = _mixed(as_array(whole_numbers.fill_null(0)).view(np.uint64))
+        others = whole_numbers.is_null().arg_true()
+        hashes[others.to_numpy()] = _of_texts(texts.gather(others).fill_null(""))
+    else:
+        hashes = _of_texts(texts.fill_null(""))
+    return pl.Series(ids.name, hashes).scatter(texts.is_null().arg_true(), None)
+
+
+def quickly_hashed(ids: pl.Series) -> pl.Series:
+    """Return Polars' own hash of each id that is not missing. That will do to tell whether any repeats."""
     if ids.dtype.is_float():
         ids = ids.fill_nan(None)
-    whole_numbers = _as_whole_numbers(ids)
-    hashes = _mixed(as_array(whole_numbers.fill_null(0)).view(np.uint64))
-    if not whole_numbers.has_nulls():
-        return pl.Series(ids.name, hashes)
+    elif not ids.dtype.is_integer():
+        ids = _without_missing(_as_text(ids))
+    return ids.hash().scatter(ids.is_null().arg_true(), None) if ids.has_nulls() else ids.hash()
 
-    others = whole_numbers.is_null().arg_true()
-    texts = _as_text(ids.gather(others))
-    hashes[others.to_numpy()] = _of_texts(texts.fill_null(""))
-    return pl.Series(ids.name, hashes).scatter(others.filter(texts.is_null()), None)
+
+def _as_text(ids: pl.Series) -> pl.Series:
+    return ids.bin.encode("hex") if ids.dtype == pl.Binary else ids.cast(pl.String).str.strip_chars()
 
 
 def _as_whole_numbers(ids: pl.Series) -> pl.Series:
     """An Int64 for each id that is or spells a whole number, and null for the others."""
-    if ids.dtype.is_integer():
-        return ids.cast(pl.Int64, strict=False)
+    if ids.dtype == pl.Int64:
+        return ids
+    numbers = ids.cast(pl.Int64, strict=False)
     if ids.dtype.is_float():
-        return ids.cast(pl.Int64, strict=False).set(ids.ne_missing(ids.floor()), None)
-    texts = ids.bin.encode("hex") if ids.dtype == pl.Binary else ids.cast(pl.String)
-    numbers = texts.cast(pl.Int64, strict=False)
-    if numbers.null_count() == texts.null_count():
-        return numbers
-    return texts.str.strip_chars().str.strip_suffix(".0").cast(pl.Int64, strict=False)
+        return numbers.set(ids.ne_missing(ids.floor()), None)
+    if ids.dtype == pl.String and numbers.has_nulls() and ids.str.ends_with(".0").any():
+        return ids.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+    return numbers
 
 
-def _as_text(ids: pl.Series) -> pl.Series:
-    """Without outer spaces, and null where the text is a word such as "NA"."""
-    texts = ids.bin.encode("hex") if ids.dtype == pl.Binary else ids.cast(pl.String).str.strip_chars()
+def _without_missing(texts: pl.Series) -> pl.Series:
+    """With null for each word such as "NA"."""
     short = (texts.str.len_bytes() <= _LONGEST_MISSING_WORD).arg_true()
     missing = short.filter(texts.gather(short).str.to_lowercase().is_in(MISSING_WORDS))
     return texts.scatter(missing, None) if len(missing) else texts

@@ -14,7 +14,7 @@ from fastlift.factors import ROW_SIZES, Factor
 from fastlift.options import Options, flag_of
 from fastlift.outcomes import ClassColumn, outcome_of
 from fastlift.rows.columns import SourceColumns, is_plain
-from fastlift.rows.hashing import hashed
+from fastlift.rows.hashing import hashed, quickly_hashed
 from fastlift.rows.joining import KEY
 from fastlift.rows.labels import Label, canonical
 from fastlift.rows.numbers import decimal_marks, is_text, may_hold_numbers, refuse_unclear_dots, to_numbers
@@ -108,6 +108,7 @@ class RowPlan:
         self.has_outcomes = has_outcomes
         self.is_proven = is_proven
         self.ids: dict[str, str] = {}
+        self._hash = hashed
         self.is_joined = has_outcomes and KEY in source.schema
 
         self.scores = resolve_scores(options, self.outcome, columns)
@@ -143,8 +144,9 @@ class RowPlan:
         return plan
 
     def only_ids(self) -> "RowPlan":
-        """A plan that reads nothing but the `ids`, of the same rows."""
+        """A plan that reads nothing but the `ids` of the same rows, to see whether they repeat."""
         plan = copy(self)
+        plan._hash = quickly_hashed
         plan.is_joined = False
         plan.score_names = []
         plan.coded_keys = []
@@ -227,7 +229,7 @@ class RowPlan:
         for name, key in self._keys_by_name.items():
             if key.period and name in batch:
                 parsed.append(key.periods(batch[name]))
-        parsed += [hashed(batch[role]) for role in self.ids if role in batch]
+        parsed += [self._hash(batch[role]) for role in self.ids if role in batch]
         return batch.with_columns(parsed) if parsed else batch
 
     def name_of(self, role: str) -> str:

@@ -47,7 +47,7 @@ def test_the_default(columns, options, cluster, batch_rows, set_limits):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
-@pytest.mark.parametrize("months", [1, 12])
+@pytest.mark.parametrize("months", [1, 2, 7, 12])
 def test_a_large_source_of_sorted_snapshots_is_judged_from_a_sample(kind, months, set_limits, tmp_path):
     rows = scored_rows(120_000).with_columns(pl.col("id") % (120_000 // months))
     getattr(rows, f"write_{kind}")(tmp_path / f"rows.{kind}")
