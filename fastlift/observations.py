@@ -137,6 +137,30 @@ class Clustered(NamedTuple):
     column: str
 
 
+class UnreadableIds(NamedTuple):
+    """Columns that might have been the cluster could not be read, so the rows were taken for independent."""
+
+    columns: tuple[str, ...]
+
+
+class PlaceholderId(NamedTuple):
+    """One value of the cluster holds so many rows that it was taken to mean "no id"."""
+
+    column: str
+
+
+class FewClusters(NamedTuple):
+    """The rows are of only a few clusters, or mostly of one."""
+
+    column: str
+
+
+class ClusterLost(NamedTuple):
+    """Today's rows lack the column that a check's baseline had for its cluster, and have no other."""
+
+    column: str
+
+
 class TooManyForClusters(NamedTuple):
     """There are too many segments, or bins, to sum the clusters in each. So those have no intervals."""
 
@@ -354,6 +378,10 @@ Observation = (
     | SeveralOthers
     | OtherArms
     | Clustered
+    | UnreadableIds
+    | PlaceholderId
+    | FewClusters
+    | ClusterLost
     | TooManyForClusters
     | ArmsDifferBySegment
     | NoPrediction

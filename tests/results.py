@@ -60,6 +60,14 @@ _MAKERS = {
     "not randomized": lambda: fastlift.run(
         _rows().with_columns(mailed=pl.col("id") % 10 < SCORE * 20), treatment="mailed", by="region", cost=1, value=90
     ),
+    "lone customers": lambda: fastlift.run(
+        _rows().with_columns(mailed=pl.col("id") % 2, id=pl.col("id") // 50, who=pl.col("id") // 50 % 4000),
+        treatment="mailed",
+        by="who",
+        cost=1,
+        value=90,
+    ),
+    "points": lambda: fastlift.run(_rows(), score=["spend", "score"], by="region", calibration=True),
     "two rows": lambda: fastlift.run(
         {"score": [float("inf"), 0], "label": [1, 0], "g": [None, "a"]}, by="g", ties="keep"
     ),

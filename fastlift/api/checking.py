@@ -17,6 +17,7 @@ from fastlift.errors import FastliftError
 from fastlift.measures import inputs_for
 from fastlift.observations import (
     BaselineFiltered,
+    ClusterLost,
     DriftNeedsLabels,
     NoLabels,
     Observation,
@@ -28,7 +29,7 @@ from fastlift.options import CheckLimits, Location, Names, Options, flag_of
 from fastlift.outcomes import Outcome, outcome_of
 from fastlift.report.notes import as_notes
 from fastlift.rows.census import NoOutcomesError
-from fastlift.rows.clusters import is_named_like_id
+from fastlift.rows.clusters import is_named_like_id, readable_ids
 from fastlift.rows.columns import SourceColumns
 from fastlift.rows.joining import EVENT
 from fastlift.rows.labels import canonical
@@ -121,6 +122,8 @@ def check(
         if cluster is None:
             rows = _without_lost_cluster(rows)
         today, every_row, observations = _evaluate_available(rows, earlier, limits, keywords)
+    if options.cluster and options.is_clustered and not today.run.record.options.is_clustered:
+        observations.append(ClusterLost(options.cluster))
     if earlier.options.where and not where:
         observations.append(BaselineFiltered(earlier.options.where))
     if options.base_rate and limits.max_rate_change is None:
@@ -164,9 +167,9 @@ def _reused_options(baseline: Baseline, *, joins_outcomes: bool) -> dict[str, An
 
 
 def _without_lost_cluster(rows: Input) -> Input:
-    """The baseline's cluster may have been a guess, which must not get today's rows refused if they lack it."""
+    """A cluster with a usual name may have been a guess, which must not get today's rows refused if they lack it."""
     name = rows.options.cluster
-    if name and is_named_like_id(name) and not SourceColumns(rows.source).find(name, "--cluster"):
+    if name and is_named_like_id(name) and name not in readable_ids(SourceColumns(rows.source)):
         return replace(rows, options=replace(rows.options, cluster=None))
     return rows
 

@@ -10,6 +10,7 @@ from fastlift import limits
 from fastlift.arrays import evenly
 from fastlift.engines.engine import Engine
 from fastlift.engines.inputs import Input
+from fastlift.errors import FastliftError
 from fastlift.rows.clusters import Repeats, candidates
 from fastlift.rows.columns import SourceColumns
 from fastlift.rows.plan import RowPlan
@@ -36,6 +37,7 @@ class Scans(NamedTuple):
     plan: RowPlan  # its options name the cluster, if there is one
     engine: Engine
     clusters: ClusterScan | None
+    unreadable: tuple[str, ...] = ()  # the columns that might have been the cluster, if they could not be read
 
 
 def scans_for(rows: Input, plan: RowPlan) -> Scans:
@@ -43,7 +45,16 @@ def scans_for(rows: Input, plan: RowPlan) -> Scans:
     names = candidates(plan, SourceColumns(rows.source))
     if not names:
         return Scans(plan, rows.engine(plan, []), None)
+    try:
+        return _with_candidates(rows, plan, names)
+    except FastliftError:
+        if plan.options.is_clustered:
+            raise
+        # A guess must not get a run refused. If the fault lies in another column, it comes up again.
+        return Scans(plan, rows.engine(plan, []), None, unreadable=tuple(names))
 
+
+def _with_candidates(rows: Input, plan: RowPlan, names: list[str]) -> Scans:
     with_ids = plan.with_ids(names)
     # Ranking needs no ids, so it is spared them, unless that would mean reading a slow source twice.
     engine = rows.engine(with_ids if rows.is_read_once else plan, [])

@@ -7,7 +7,7 @@ import polars as pl
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Estimate, Finding, Verdict
-from fastlift.findings.margins import ALL_KNOWN, widening
+from fastlift.findings.margins import INFINITE_DEGREES, widening
 from fastlift.measures.distributions import Z
 from fastlift.observations import BinOutOfOrder
 from fastlift.tables.run import Run, is_of_series
@@ -55,7 +55,7 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     margin = np.hypot(high[earlier] - rate[earlier], rate[later] - low[later])
     z = np.nan_to_num(ratio(rise, margin / Z))
     pair_count = run.bins * (run.bins - 1) / 2
-    degrees = summary["cluster_df"].item() if run.record.options.is_clustered else ALL_KNOWN
+    degrees = summary["cluster_df"].item() if run.record.options.is_clustered else INFINITE_DEGREES
     if z.max() <= Z * widening(pair_count * len(run.record.series) / 2, degrees):  # only one tail counts
         return BinOrder(series=series, verdict=Verdict.UNCLEAR, estimate=Estimate())
 

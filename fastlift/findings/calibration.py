@@ -9,6 +9,7 @@ from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.findings.margins import Margins, widening
 from fastlift.findings.standing_out import SegmentFindings, Standing
 from fastlift.measures.distributions import Z
+from fastlift.measures.statistics import are_few
 
 _ROUNDING = 1e-9
 _LEAST_EXPECTED_POSITIVES = 5
@@ -55,6 +56,10 @@ def segment_calibration(evidence: Evidence, series: int) -> SegmentFindings | No
     is_large = ~evidence.is_thin(series)
     if evidence.outcome.has_negatives:  # that hardly any came where many were predicted is just what is to be found
         is_large |= expected >= _LEAST_EXPECTED_POSITIVES
+    else:  # a total below 0 has no lift, and so would count as thin
+        is_large |= np.isnan(evidence.per_segment("lift_at", series)) & ~are_few(
+            evidence.per_segment("effective_rows", series)
+        )
     is_judged = is_large & np.isfinite(high - low)
 
     tests = _families(evidence) * max(is_judged.sum(), 1)

@@ -107,9 +107,9 @@ class _Bins:
         low, high = ends
         below, above = Margins.of(self.observed, low, high)
         below = np.where(low == 0, np.sqrt(below * above), below)  # an interval that stops at 0 hides its margin
-        return Margins(below * self._widening(below), above * self._widening(below))
+        return Margins(below * self._cluster_factor(below), above * self._cluster_factor(below))
 
-    def _widening(self, margins: Array) -> float:
+    def _cluster_factor(self, margins: Array) -> float:
         """A cluster's rows spread over the bins, so their noise may add up to more than that of independent bins."""
         whole = Estimate.of(self._evidence.summary(self._series), "actual_to_expected")
         if not self._evidence.options.is_clustered or whole.value is None or whole.low is None:

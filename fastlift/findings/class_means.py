@@ -40,7 +40,7 @@ def class_means(evidence: Evidence) -> ClassMeans | None:
     if "class_means" not in evidence.outcome.findings:
         return None
     leader_series = evidence.series[: evidence.outcome.series_per_model]
-    summaries = [summary for summary in map(evidence.headline, leader_series) if summary["lift_at"] is not None]
+    summaries = [summary for summary in map(evidence.leading_summary, leader_series) if summary["lift_at"] is not None]
     summaries.sort(key=lambda summary: -round(summary["lift_at"], _TIE_DECIMALS))
     lifts = [ClassLift(evidence.record.series[row["series"]].class_name, row["lift_at"]) for row in summaries]
     with_gini = [summary for summary in summaries if summary.get("gini") is not None]

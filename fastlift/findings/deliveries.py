@@ -13,7 +13,7 @@ from fastlift.measures.distributions import critical_z
 
 _UNUSUAL_FACTOR = 2
 _LEAST_DAYS = 3  # to know what is usual
-# Two different sets of rows would not agree in all of these.
+# Two different sets of rows will hardly agree in all of these, as long as several of them vary.
 _FINGERPRINT = ("rows", "score_at", "base_rate", "lift_at", "ks", "ks_score", "psi", "uplift", "uplift_at")
 _SAME_DIGITS = 9
 
@@ -50,6 +50,9 @@ class Volume(DayFinding):
 def repeated_days(timeline: Timeline) -> list[RepeatedDay]:
     """Find the days on which every model has an earlier day's figures, in every group."""
     figures = pl.selectors.by_name(_FINGERPRINT, require_all=False).round_sig_figs(_SAME_DIGITS)
+    varying = timeline.rows.group_by("group", "series").agg(figures.n_unique() > 1).drop("group", "series")
+    if sum(varying.sum().row(0)) == 1:  # as with a few grades and no labels, where that one count recurs by chance
+        return []
     rows_on = dict(timeline.history.days.select("as_of", "scored_rows").rows())
     first_day_with: dict[object, date] = {}
     repeats = []

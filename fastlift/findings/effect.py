@@ -21,18 +21,19 @@ def effect(evidence: Evidence) -> Effect | None:
     """Judge the leading model's uplift, if the run is of a campaign."""
     if Effect.kind not in evidence.outcome.findings:
         return None
-    summary = evidence.headline()
-    depth = summary["at_depth"]
-    if not evidence.looks_randomized or summary["uplift_at"] is None:
+    summary = evidence.summary()
+    cut = evidence.leading_cut()
+    depth = cut["depth"]
+    if not evidence.looks_randomized or cut["cum_uplift"] is None:
         return Effect(series=evidence.lead, verdict=Verdict.NOT_JUDGED, estimate=Estimate(), depth=depth)
 
     no_effect = evidence.outcome.headline.no_effect
-    uplift = Estimate.of(summary, "uplift_at")
+    uplift = Estimate.of(cut, "cum_uplift")
     # The leader was picked from all the models, so each counts as a test.
     verdict = uplift.compared_with(
         no_effect, tests=len(evidence.series), degrees_of_freedom=evidence.degrees_of_freedom()
     )
-    extra = summary["incremental_at"]
+    extra = cut["cum_incremental"]
     # As a share of an effect that may be nothing, or is the opposite, it would mean nothing.
     is_like_everyone = Estimate.of(summary, "uplift").compared_with(no_effect) == verdict
     share = None

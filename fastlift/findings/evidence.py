@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from fastlift.arrays import Array, evenly, ratio
-from fastlift.findings.capacity import Capacity, TableRow, is_capacity, shared_by_segments
+from fastlift.findings.capacity import Capacity, TableRow, growth_across_segments, is_capacity
 from fastlift.findings.finding import Estimate
-from fastlift.findings.margins import ALL_KNOWN, Margins
+from fastlift.findings.margins import INFINITE_DEGREES, Margins
 from fastlift.measures.cutoffs import nearest_to_headline
 from fastlift.measures.statistics import are_few
 from fastlift.ranking.tally import POOLED
-from fastlift.tables.randomization import NOT_RANDOMIZED
+from fastlift.tables.randomization import NOT_RANDOMIZED, arms_differ_by_segment
 from fastlift.tables.run import Run
 
 __all__ = ["Evidence", "TableRow"]
@@ -56,7 +56,7 @@ class Evidence:
         self.has_outcomes = run.record.has_outcomes
         self.segment_count = run.groups - 1
         self.is_capacity = is_capacity(run)
-        self._headlines: dict[int, TableRow] = {}
+        self._leading_summaries: dict[int, TableRow] = {}
         self._summaries: dict[int, TableRow] = {}
         self._bins: dict[int, list[TableRow]] = {}
 
@@ -67,8 +67,10 @@ class Evidence:
 
     @property
     def has_typed_profit(self) -> bool:
-        """Whether that is the profit at a cut which the user gave. Results before format 3 have only the best cut's."""
-        return self.options.is_cut_typed and self.run.has_column("profit_at")
+        """Whether that is the profit at a cut which the user gave. Before format 3, `--at` had none."""
+        if self.options.at is None:
+            return bool(self.options.cutoffs)
+        return self.run.has_column("profit_at")
 
     @cached_property
     def area(self) -> str | None:
@@ -111,36 +113,63 @@ class Evidence:
         return next(with_figures, self.series[0])
 
     @property
+    def varies_with_score(self) -> bool:
+        """Whether a result from before format 3 noted a treated share that varies. Its effects are then all unsound."""
+        return self._is_older_campaign and self._has_note_on_arms
+
+    @cached_property
     def looks_randomized(self) -> bool:
-        """False if the run noted that a campaign's pooled rows do not seem to have been treated at random."""
-        return not any(note.kind == NOT_RANDOMIZED for note in self.record.notes)
+        """False if a campaign's pooled rows do not seem to have been treated at random."""
+        if self._has_note_on_arms:
+            return False
+        if not self._is_older_campaign:
+            return True
+        # Such a result did not test its segments against one another, but its summary allows that.
+        treated, rows = (self.run.array("summary", column).ravel() for column in ("rows_treated", "rows"))
+        trials = self.run.array("summary", "effective_rows").ravel() if self.options.weight else rows
+        return not arms_differ_by_segment(ratio(treated, rows), trials)
+
+    @property
+    def _has_note_on_arms(self) -> bool:
+        return any(note.kind == NOT_RANDOMIZED for note in self.record.notes)
+
+    @property
+    def _is_older_campaign(self) -> bool:
+        return not self.outcome.sides_are_events and not self.run.has_column("cum_over_random")
 
     def degrees_of_freedom(self, series: int | None = None) -> float:
         """Those of the pooled rows' intervals."""
-        return (self.summary(series)["cluster_df"] if self.options.is_clustered else None) or ALL_KNOWN
+        return (self.summary(series)["cluster_df"] if self.options.is_clustered else None) or INFINITE_DEGREES
 
     def degrees_per_segment(self, series: int) -> Array | float:
         """Those of each segment's intervals."""
-        return self.per_segment("cluster_df", series) if self.options.is_clustered else ALL_KNOWN
+        return self.per_segment("cluster_df", series) if self.options.is_clustered else INFINITE_DEGREES
 
-    def headline(self, series: int | None = None) -> TableRow:
+    def leading_summary(self, series: int | None = None) -> TableRow:
         """Return the pooled summary. If `--at` is a capacity, its figures at the cut are of all the segments' cuts."""
         series = self._given_or_lead(series)
-        if series not in self._headlines:
+        if series not in self._leading_summaries:
             is_added_up = self.is_capacity and self.has_outcomes
-            self._headlines[series] = self.summary(series) | (
+            self._leading_summaries[series] = self.summary(series) | (
                 Capacity(self.run, series).figures() if is_added_up else {}
             )
-        return self._headlines[series]
+        return self._leading_summaries[series]
 
     def leading_cut(self, series: int | None = None) -> TableRow:
         """Return the figures that a report leads with: those of `headline_cut`, unless `--at` is a capacity."""
-        return _as_cut(self.headline(series)) if self.is_capacity else self.headline_cut(series)
+        return _as_cut(self.leading_summary(series)) if self.is_capacity else self.headline_cut(series)
+
+    def priced_cut(self, series: int | None = None) -> TableRow:
+        """Return the typed cut whose profit counts. If no typed cut-off splits the rows, it is the first of them."""
+        cut = self.leading_cut(series)
+        if self.options.at is None and self.options.cutoffs and "cutoff" not in cut:
+            return self.bins(series)[0]
+        return cut
 
     def profit(self, series: int | None = None) -> Estimate:
         """Return what a series earns: at the typed cut, or else by the forecast for its best cut."""
         if self.has_typed_profit:
-            return Estimate.of(self.leading_cut(series), "cum_profit")
+            return Estimate.of(self.priced_cut(series), "cum_profit")
         column = "forecast_profit" if self.run.has_column("forecast_profit") else "best_profit"
         return Estimate.of(self.summary(series), column)
 
@@ -182,7 +211,7 @@ class Evidence:
             return np.zeros(self.segment_count)
         error = Margins.of(pooled.value, pooled.low, pooled.high).error
         sizes = np.abs(sizes)
-        return np.asarray(error * np.sqrt(ratio(np.nansum(sizes), sizes) / shared_by_segments(self.run, series)))
+        return np.asarray(error * np.sqrt(ratio(np.nansum(sizes), sizes) / growth_across_segments(self.run, series)))
 
     def is_thin(self, series: int | None = None) -> Array:
         """Return a Boolean array of shape (segments,), which says whether each has too little to judge by."""
@@ -209,7 +238,7 @@ class Evidence:
     def _merit_of(self, series: int) -> float | None:
         if self.has_profit:
             return self.profit(series).value
-        figure: float | None = self.headline(series)[self.area or self.outcome.headline.column]
+        figure: float | None = self.leading_summary(series)[self.area or self.outcome.headline.column]
         return figure
 
     def _summary_index(self, series: int | None, group: int) -> int:

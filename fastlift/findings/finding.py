@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
-from fastlift.findings.margins import ALL_KNOWN, Margins
+from fastlift.findings.margins import INFINITE_DEGREES, Margins
 
 
 class Verdict(StrEnum):
@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
         return cls(row[column], row.get(f"{column}_low"), row.get(f"{column}_high"))
 
     def compared_with(
-        self, reference: float, *, tolerance: float = 0, tests: float = 1, degrees_of_freedom: float = ALL_KNOWN
+        self, reference: float, *, tolerance: float = 0, tests: float = 1, degrees_of_freedom: float = INFINITE_DEGREES
     ) -> Verdict:
         """Say whether the whole interval lies above a reference or below it.
 

@@ -7,7 +7,7 @@ import numpy as np
 from fastlift.arrays import Array
 from fastlift.measures.distributions import Z, critical_z, student
 
-ALL_KNOWN = np.inf  # the degrees of freedom of an interval that does not rest on a few folds
+INFINITE_DEGREES = np.inf  # the degrees of freedom of an interval that does not rest on a few folds
 
 
 class Margins(NamedTuple):
@@ -31,7 +31,7 @@ class Margins(NamedTuple):
         """The standard error that would give as wide a 95% interval."""
         return np.asarray((self.below + self.above) / (2 * Z))
 
-    def widened(self, tests: float, degrees_of_freedom: Array | float = ALL_KNOWN) -> "Margins":
+    def widened(self, tests: float, degrees_of_freedom: Array | float = INFINITE_DEGREES) -> "Margins":
         """From 95% margins to those of one of so many two-sided tests (Bonferroni).
 
         A lopsided interval stands for a skewed estimate, whose long tail must grow faster. It does so as a score
@@ -48,7 +48,7 @@ class Margins(NamedTuple):
         )
 
 
-def widening(tests: float, degrees_of_freedom: Array | float = ALL_KNOWN) -> Array:
+def widening(tests: float, degrees_of_freedom: Array | float = INFINITE_DEGREES) -> Array:
     """How many times as far as a 95% interval that of one of so many two-sided tests must reach."""
     degrees = np.asarray(degrees_of_freedom, dtype=float)
     return np.asarray(student(critical_z(2 * tests), degrees) / student(Z, degrees))

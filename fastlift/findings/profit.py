@@ -55,7 +55,7 @@ def profit(evidence: Evidence) -> Profit | None:
     summary = evidence.summary()
     estimate = evidence.profit()
     degrees = evidence.degrees_of_freedom()
-    cut = evidence.leading_cut()
+    cut = evidence.priced_cut()
     last_bin = evidence.bins(most=2)[-1]  # reads only the first bin and the last
     return Profit(
         series=evidence.lead,

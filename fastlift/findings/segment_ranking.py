@@ -11,7 +11,6 @@ from fastlift.findings.margins import Margins
 from fastlift.findings.standing_out import Contenders, SegmentFindings, standing_out
 from fastlift.measures.distributions import Z
 from fastlift.measures.statistics import FEW_POSITIVES
-from fastlift.tables.randomization import NOT_RANDOMIZED
 
 KIND = "segment_ranking"
 _LEAST_BINS = 5
@@ -44,7 +43,7 @@ def _by_interval(evidence: Evidence, series: int, figure: str, column: str) -> S
     if not evidence.outcome.response.is_yes_or_no:  # a few large values can hold much of a target's total
         amounts = evidence.per_segment("total", series) if evidence.outcome.captured else size
         least_error = evidence.typical_errors(column, series, amounts)
-    is_large = ~evidence.is_thin(series) & _has_sound_effects(evidence)
+    is_large = ~evidence.is_thin(series) & (not evidence.varies_with_score)
     margins = Margins.of(estimate, low, high)
     contenders = Contenders(estimate, margins, size, is_large, evidence.degrees_per_segment(series), least_error)
     least_gap = _LEAST_RELATIVE_GAP * abs(evidence.summary(series)[column] or 0)
@@ -87,11 +86,6 @@ def auc_error(auc: Array, positives: Array, negatives: Array) -> Array:
     variance_per_positive = np.fmax.reduce(2 * either**2 / (1 + either) - either**2)
     variance = ratio(variance_per_negative, negatives) + ratio(variance_per_positive, positives)
     return np.asarray(np.sqrt(np.maximum(variance, 0)))
-
-
-def _has_sound_effects(evidence: Evidence) -> bool:
-    """Before format 3, a campaign that did not look randomized kept its figures, and only had a note."""
-    return evidence.looks_randomized or evidence.summary()["status"] == NOT_RANDOMIZED
 
 
 def _are_bins_alike(evidence: Evidence) -> bool:

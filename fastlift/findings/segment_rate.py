@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastlift.arrays import Array, ratio
-from fastlift.findings.capacity import shared_by_segments
+from fastlift.findings.capacity import growth_across_segments
 from fastlift.findings.evidence import Evidence
 from fastlift.findings.margins import Margins
 from fastlift.findings.standing_out import Contenders, SegmentFindings, standing_out
@@ -24,7 +24,7 @@ def segment_rate(evidence: Evidence) -> SegmentFindings | None:
     rate = evidence.per_segment("base_rate")
     size = evidence.per_segment("exposure" if evidence.options.exposure else "rows")
     margins = _margins(evidence, rate, size)
-    effective_positives = (pooled.get("effective_positives") or pooled["positives"]) * shared_by_segments(
+    effective_positives = (pooled.get("effective_positives") or pooled["positives"]) * growth_across_segments(
         evidence.run, series
     )
     expected_positives = effective_positives * size / size.sum()

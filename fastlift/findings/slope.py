@@ -16,7 +16,6 @@ from fastlift.measures.distributions import Z, student
 
 _LEAST_ERROR = 1e-9
 _LEAST_DAYS_FOR_SPREAD = 6  # fewer cannot tell a step from a wobble, so they are judged by sampling alone
-_MEDIAN_DEVIATION = 0.6745  # of a standard normal variable
 
 
 def change_along_line(days: Array, values: Array, errors: Array) -> Estimate:
@@ -26,25 +25,40 @@ def change_along_line(days: Array, values: Array, errors: Array) -> Estimate:
     centred = days - np.average(days, weights=weights)
     coefficients = np.ptp(days) * weights * centred / (weights * centred**2).sum()
     change = coefficients @ (values - values[0])
-    residuals = (values - np.average(values, weights=weights) - change * centred / np.ptp(days)) / errors
-
-    noise = coefficients * errors
-    spread = 1.0
-    if len(days) >= _LEAST_DAYS_FOR_SPREAD:
-        spread = max(float(residuals @ residuals) / (len(days) - 2), 1)
-    variance = max(_variance_in_windows(noise, window) for window in range(1, _window(residuals, spread) + 1))
-    independent_days = (len(days) - 2) * (noise @ noise) / variance
-    return Estimate.around(float(change), float(np.sqrt(variance) * _reach(spread, independent_days)))
+    fitted = np.average(values, weights=weights) + change * centred / np.ptp(days)
+    return _estimate(change, coefficients, (values - fitted) / errors, errors)
 
 
-def last_against_earlier(values: Array, errors: Array) -> Estimate:
-    """Return the last day's value less the median of the days before it, which a few bad days do not move."""
+def largest_step(values: Array, errors: Array) -> tuple[int, Estimate]:
+    """Split the days where their means differ most surely. Return the first later day's index, and that difference.
+
+    The interval does not allow for the choice of the split.
+    """
     errors = np.maximum(errors, _LEAST_ERROR)
-    usual = np.median(values[:-1])
-    residuals = (values[:-1] - usual) / errors[:-1]
-    spread = max(float(np.median(np.abs(residuals)) / _MEDIAN_DEVIATION) ** 2, 1)
-    error = np.sqrt(errors[-1] ** 2 + np.pi / 2 / (errors[:-1] ** -2).sum())  # a median is that much noisier
-    return Estimate.around(float(values[-1] - usual), float(error * _reach(spread, len(residuals) / 2)))
+    weights = errors**-2
+    earlier_weight = np.cumsum(weights)[:-1]
+    excess = np.cumsum(weights * (values - np.average(values, weights=weights)))[:-1]
+    split = 1 + int((excess**2 / (earlier_weight * np.cumsum(weights[::-1])[-2::-1])).argmax())
+
+    is_later = np.arange(len(values)) >= split
+    before, after = (np.average(values[part], weights=weights[part]) for part in (~is_later, is_later))
+    coefficients = weights / np.where(is_later, weights[is_later].sum(), -weights[~is_later].sum())
+    return split, _estimate(after - before, coefficients, (values - np.where(is_later, after, before)) / errors, errors)
+
+
+def _estimate(change: float, coefficients: Array, residuals: Array, errors: Array) -> Estimate:
+    """Give an interval to a `change` that is the sum of the days' values times their `coefficients`.
+
+    The `residuals` are those of its fit, in standard errors.
+    """
+    fitted_away = 2  # degrees of freedom
+    spread = 1.0
+    if len(residuals) >= _LEAST_DAYS_FOR_SPREAD:
+        spread = max(float(residuals @ residuals) / (len(residuals) - fitted_away), 1)
+    noise = coefficients * errors
+    variance = max(_variance_in_windows(noise, window) for window in range(1, _window(residuals, spread) + 1))
+    independent_days = (len(residuals) - fitted_away) * (noise @ noise) / variance
+    return Estimate.around(float(change), float(np.sqrt(variance) * _reach(spread, independent_days)))
 
 
 def _reach(spread: float, degrees_of_freedom: float) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastlift.arrays import Array, ratio
 from fastlift.findings.finding import Verdict
-from fastlift.findings.margins import ALL_KNOWN, Margins, widening
+from fastlift.findings.margins import INFINITE_DEGREES, Margins, widening
 from fastlift.measures.distributions import Z
 
 _ROUNDING = 1e-9
@@ -57,7 +57,7 @@ class Contenders(NamedTuple):
     margins: Margins
     size: Array
     is_large: Array
-    degrees_of_freedom: Array | float = ALL_KNOWN
+    degrees_of_freedom: Array | float = INFINITE_DEGREES
     least_error: Array | float = 0.0
 
 

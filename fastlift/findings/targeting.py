@@ -12,7 +12,7 @@ from fastlift.findings.margins import Margins
 from fastlift.findings.profit import tied_but_left
 from fastlift.measures.cutoffs import shortest_cutoff
 from fastlift.measures.distributions import Z
-from fastlift.measures.forecast import WIDENING, value_on_new_rows
+from fastlift.measures.forecast import INTERVAL_FACTOR, value_on_new_rows
 from fastlift.ranking.tally import POOLED
 
 _MOST_TESTS = 100  # neighbouring cuts share nearly all their rows, so more of them are no more chances to err
@@ -86,8 +86,8 @@ def _widest_lead(evidence: Evidence, cuts: Array, extra: Array, margins: Margins
         tied_but_left=tied_but_left(edge, evidence.summary()["rows"]),
         extra=Estimate(
             forecast,
-            low=forecast - WIDENING * float(margins.below[widest]),
-            high=forecast + WIDENING * float(margins.above[widest]),
+            low=forecast - INTERVAL_FACTOR * float(margins.below[widest]),
+            high=forecast + INTERVAL_FACTOR * float(margins.above[widest]),
         ),
     )
 

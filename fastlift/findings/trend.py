@@ -12,11 +12,11 @@ from fastlift.findings.check import TESTS
 from fastlift.findings.deliveries import repeated_days
 from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.findings.margins import Margins
-from fastlift.findings.slope import change_along_line, last_against_earlier
+from fastlift.findings.slope import change_along_line, largest_step
 from fastlift.findings.timeline import Timeline
 from fastlift.ranking.tally import POOLED
 
-_LAST_DAY_SHARE = 0.2  # of the false-alarm rate. The line has the rest
+_STEP_SHARE = 0.2  # of the false-alarm rate. The line has the rest
 _UNLABELLED_FACTOR = 1.5
 _ROUNDING = 1e-9
 
@@ -46,13 +46,13 @@ class FailedGroup(NamedTuple):
 class Change(Finding):
     """Whether the headline figure moved over the days.
 
-    The estimate is how far a line through the days moves from the first to the last. If only the last day stands out,
-    it is that day's figure less the median of the others.
+    The estimate is how far a line through the days moves from the first to the last. If a step shows what the line
+    misses, it is the mean after that step less the mean before it.
 
     Attributes:
         ends: The first day that counts and the last, or None with under two such days.
         days: How many count.
-        is_of_last_day: The verdict is on the last day alone.
+        step_day: The first day after the step, if the verdict is on one.
         incomplete: The days that do not count, because their labels have not all arrived.
     """
 
@@ -60,7 +60,7 @@ class Change(Finding):
 
     ends: tuple[Point, Point] | None = None
     days: int = 0
-    is_of_last_day: bool = False
+    step_day: date | None = None
     incomplete: tuple[date, ...] = ()
 
 
@@ -95,17 +95,17 @@ def change(timeline: Timeline, series: int) -> Change:
         rows = days["rows"].to_numpy()
         errors = np.sqrt(np.mean(errors**2 * rows) / rows)
     estimate = change_along_line(days["as_of"].to_physical().to_numpy().astype(float), values, errors)
-    line_share = 1 - _LAST_DAY_SHARE if has_several_days else 1
+    line_share = 1 - _STEP_SHARE if has_several_days else 1
     verdict = estimate.compared_with(0, tolerance=_ROUNDING, tests=tests / line_share)
 
-    is_of_last_day = False
+    step_day = None
     if has_several_days:
-        jump = last_against_earlier(values, errors)
-        of_last_day = jump.compared_with(0, tolerance=_ROUNDING, tests=tests / _LAST_DAY_SHARE)
-        is_of_last_day = of_last_day not in (verdict, Verdict.UNCLEAR)
-        if is_of_last_day:
-            verdict = of_last_day
-            estimate = jump
+        split, step = largest_step(values, errors)
+        of_step = step.compared_with(0, tolerance=_ROUNDING, tests=tests * (days.height - 1) / _STEP_SHARE)
+        if of_step not in (verdict, Verdict.UNCLEAR):
+            step_day = days["as_of"][split]
+            verdict = of_step
+            estimate = step
     first, last = (Point(days["as_of"][place], float(values[place])) for place in (0, -1))
     return Change(
         series=series,
@@ -113,14 +113,15 @@ def change(timeline: Timeline, series: int) -> Change:
         estimate=estimate,
         ends=(first, last),
         days=days.height,
-        is_of_last_day=is_of_last_day,
+        step_day=step_day,
         incomplete=incomplete,
     )
 
 
 def _lacks_labels(timeline: Timeline) -> pl.Expr:
     """Positives are often labelled first, which lowers lift though the model is as good as ever."""
-    has_fewer = pl.col("labelled_share") < COMPLETE * pl.col("labelled_share").max()
+    usual_share = pl.col("labelled_share").quantile(2 / 3, "higher")  # a third of the days reach it
+    has_fewer = pl.col("labelled_share") < COMPLETE * usual_share
     was_not_judged = pl.col("lift_outcome").is_in(["labels_pending", "labels_uneven"]).fill_null(False)
     if not timeline.outcome.has_negatives:
         return has_fewer | was_not_judged

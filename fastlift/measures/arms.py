@@ -58,8 +58,8 @@ def uplift_interval(sum_of: SumOver, options: Options) -> Interval:
     effect = local_design_effect(sum_of, estimate.variance, uplift_influence(sum_of), options)
     if outcome_of(options).response.is_yes_or_no and not (options.weight or options.propensity):
         return _agresti_caffo_interval(sum_of, effect)
-    if_treated = unseen_event(sum_of, TREATED) * effect
-    if_control = unseen_event(sum_of, CONTROL) * effect
+    if_treated = unseen_event(sum_of, TREATED, options) * effect
+    if_control = unseen_event(sum_of, CONTROL, options) * effect
     variance = estimate.variance * effect + if_treated**2 + if_control**2
     return skewed_interval(estimate.value, variance, if_treated - if_control)
 
@@ -77,14 +77,13 @@ def skewed_interval(centre: pl.Expr, variance: pl.Expr, skew: pl.Expr) -> Interv
     )
 
 
-def unseen_event(sum_of: SumOver, arm: int) -> pl.Expr:
+def unseen_event(sum_of: SumOver, arm: int, options: Options) -> pl.Expr:
     """How far one more event of a typical size would move an arm's mean. The size comes from the whole group."""
     squares = added(_variance_of_mean(total, side) * total(ARM_SIZE, among=side) ** 2 for side in SIDES)
-    weight_of_arm = ratio(total(ARM_SQUARES, among=arm), total(ARM_SIZE, among=arm))
-    weight_of_events = added(
-        total(OUTCOME, among=side) * ratio(total(ARM_SQUARES, among=side), total(ARM_SIZE, among=side))
-        for side in SIDES
-    )
+    weight_of_arm = _typical_arm_weight(sum_of, arm)
+    if options.propensity:  # the heavy rows of an arm are those that were unlikely to get it, so some rows lack them
+        weight_of_arm = pl.max_horizontal(weight_of_arm, _typical_arm_weight(total, arm))
+    weight_of_events = added(total(OUTCOME, among=side) * _typical_arm_weight(total, side) for side in SIDES)
     size = pl.when(HAS_NEGATIVE_OUTCOMES).then(0.0).otherwise(ratio(squares, weight_of_events).fill_null(0))
     return step("unseen event", ratio(step("typical event", size) * weight_of_arm, sum_of(ARM_SIZE, among=arm)))
 
@@ -107,6 +106,10 @@ def influence_on_mean(sum_of: SumOver, arm: int) -> LinearFormula:
         "outcome": step("influence per outcome", ratio(1.0, size)),
         "arm_weight": step("influence per row", -ratio(sum_of(OUTCOME, among=arm), size**2)),
     }
+
+
+def _typical_arm_weight(sum_of: SumOver, arm: int) -> pl.Expr:
+    return ratio(sum_of(ARM_SQUARES, among=arm), sum_of(ARM_SIZE, among=arm))
 
 
 def _variance_of_mean(sum_of: SumOver, arm: int) -> pl.Expr:

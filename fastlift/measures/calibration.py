@@ -13,7 +13,7 @@ from fastlift.measures.distributions import Z
 from fastlift.measures.formulas import Formulas, added, ratio, reading, step, unless_rounding
 from fastlift.measures.measure import Column, Figures, Measure, with_interval
 from fastlift.measures.products import OUTCOME_SQUARES, VARIANCE_SUMS
-from fastlift.measures.statistics import local_design_effect, reach, typical_event, typical_weight
+from fastlift.measures.statistics import lightness, local_design_effect, reach, typical_event, typical_weight
 from fastlift.measures.sums import HAS_NEGATIVE_OUTCOMES, SumOver, in_bin, total
 from fastlift.observations import NoPrediction, Observation
 from fastlift.options import Options
@@ -29,7 +29,7 @@ _EXPECTED_BY_PREDICTION: Product = (*EXPECTED, *_PREDICTION)
 def _read_is_prediction(model: Binned) -> Array:
     if model.groups.plan.outcome.response.is_yes_or_no:
         return np.full((1, 1), model.model.sign > 0 and model.lowest_score >= 0 and model.highest_score <= 1)
-    return np.full((1, 1), model.model.sign > 0)
+    return np.full((1, 1), model.model.sign > 0 and np.isfinite([model.lowest_score, model.highest_score]).all())
 
 
 IS_PREDICTION = reading("is a prediction", _read_is_prediction)  # and not just a ranking, as points are
@@ -92,14 +92,14 @@ class Calibration(Measure):
         shortfalls = (
             of_positives(SQUARES) - 2 * of_positives(_OUTCOME_BY_PREDICTION) + of_positives(_PREDICTION_SQUARES)
         )
-        weight_of_negative = typical_weight(total, NEGATIVES).fill_null(1)
+        weight_of_negative = pl.coalesce(typical_weight(sum_of, NEGATIVES), typical_weight(total, NEGATIVES), 1.0)
         of_negatives = weight_of_negative * (of_positives(EXPECTED) - of_positives(_EXPECTED_BY_PREDICTION))
         return pl.max_horizontal(squares, shortfalls + of_negatives)
 
     def _typical_event(self, sum_of: SumOver) -> pl.Expr:
         """How much the variance grows with the observed total."""
         if self.outcome.has_negatives:
-            return pl.coalesce(typical_weight(total, POSITIVES), typical_weight(total, NEGATIVES))
+            return pl.coalesce(typical_weight(total, POSITIVES), typical_weight(total, NEGATIVES)) * lightness(sum_of)
         return typical_event(sum_of, lambda rows: ratio(_residual_squares(rows), rows(OUTCOME)))
 
 

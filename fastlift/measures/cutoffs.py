@@ -28,7 +28,7 @@ def at_edge(model: Binned, edge: Array) -> Cuts:
 
 def _at_typed_cutoff(model: Binned) -> Cuts:
     depth = model.edges.depth
-    return at_edge(model, nearest_to_headline(depth[:, :-1], depth[:, -1:]))
+    return at_edge(model, nearest_to_headline(depth[:, :-1], depth[:, -1:]).clip(min=0))
 
 
 def _at_baseline_cutoff(model: Binned) -> Cuts:

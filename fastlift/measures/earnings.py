@@ -14,7 +14,7 @@ from fastlift.measures.forecast import SLICE_DEPTHS, forecast_groups, value_on_n
 from fastlift.measures.formulas import ratio, reading, step
 from fastlift.measures.pairs import of_against, of_model, selected_by_both
 from fastlift.measures.profit import COST, WORTH, Profit, prices
-from fastlift.measures.statistics import Interval, reach, typical_weight
+from fastlift.measures.statistics import Interval, lightness, reach, typical_weight
 from fastlift.measures.sums import Cut, SumOf, SumOver, optimum_of, total
 from fastlift.options import Options
 from fastlift.outcomes import outcome_of
@@ -114,12 +114,13 @@ class EarnedProfit(Profit):
         *_, quadratic = self._earnings.squares
         effect = self.design_effect(sum_of)
         variance = self.variance(sum_of) * effect
+        scale = effect * lightness(sum_of)
         typical_earning = ratio(total(self._earnings.cubes, among=POSITIVES), total(quadratic, among=POSITIVES)).clip(
             lower_bound=0
         )
         return Interval(
-            low=self.profit(sum_of) - reach(variance, COST * typical_weight(total, NEGATIVES).fill_null(0) * effect),
-            high=self.profit(sum_of) + reach(variance, WORTH * typical_earning.fill_null(0) * effect),
+            low=self.profit(sum_of) - reach(variance, COST * typical_weight(total, NEGATIVES).fill_null(0) * scale),
+            high=self.profit(sum_of) + reach(variance, WORTH * typical_earning.fill_null(0) * scale),
         )
 
     def value_on_new_rows(self) -> pl.Expr:

@@ -10,7 +10,7 @@ from fastlift.measures.sums import SumOver, cumulative, in_bin, total
 from fastlift.options import Options
 from fastlift.ranking.sums import OUTCOME, SIZE
 
-_LEAST_DEGREES_OF_FREEDOM = 5
+LEAST_DEGREES_OF_FREEDOM = 5
 
 # Kish's effective sample sizes, which allow for weights alone.
 WEIGHTED_POSITIVES = step("effective positives", ratio(total(OUTCOME) ** 2, total(OUTCOME_SQUARES)).fill_null(0))
@@ -50,5 +50,5 @@ def _unless_few_clusters(count: pl.Expr) -> pl.Expr:
     """A handful of clusters cannot show how alike their rows are, so each then counts as one."""
     clusters = DEGREES_OF_FREEDOM + 1
     return (
-        pl.when(DEGREES_OF_FREEDOM < _LEAST_DEGREES_OF_FREEDOM).then(count.clip(upper_bound=clusters)).otherwise(count)
+        pl.when(DEGREES_OF_FREEDOM < LEAST_DEGREES_OF_FREEDOM).then(count.clip(upper_bound=clusters)).otherwise(count)
     )

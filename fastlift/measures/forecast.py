@@ -16,7 +16,7 @@ from fastlift.arrays import Array, evenly
 SLICES = 200
 # Fine at the top, where a fraud team's best cut may lie within the first thousandth of the rows.
 SLICE_DEPTHS = (np.arange(1, SLICES + 1) / SLICES) ** 3
-WIDENING = 2.3 / 1.96  # of the chosen cut's own interval, since the allowance for choosing it is an estimate too
+INTERVAL_FACTOR = 2.3 / 1.96  # of the chosen cut's own interval, since the allowance for choosing it is an estimate too
 
 _DRAWS = 400
 _COUPLING = 3

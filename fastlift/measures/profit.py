@@ -13,7 +13,7 @@ from fastlift.arrays import Array
 from fastlift.measures.binned import Binned
 from fastlift.measures.clusters import Term, design_effect, difference_allowing_for_clusters
 from fastlift.measures.cutoffs import BASELINE_CUTOFF, TYPED_CUTOFF, shortest_cutoff
-from fastlift.measures.forecast import WIDENING
+from fastlift.measures.forecast import INTERVAL_FACTOR
 from fastlift.measures.formulas import Formulas, computed_by, ratio, reading, step
 from fastlift.measures.measure import Column, Measure, as_effects, with_interval
 from fastlift.measures.pairs import Difference, change_in, of_against, of_model
@@ -125,7 +125,7 @@ class Profit(Measure, ABC):
         if self.options.is_cut_typed:
             return Difference(change_in(self.profit(selected)), variance)
         # The two allowances for choosing a cut are rough, so their difference counts as noise.
-        return Difference(change_in(self._forecast()), WIDENING**2 * variance + change_in(self._flattery()) ** 2)
+        return Difference(change_in(self._forecast()), INTERVAL_FACTOR**2 * variance + change_in(self._flattery()) ** 2)
 
     def design_effect(self, sum_of: SumOver) -> pl.Expr:
         """How many times larger the clusters make the variance of some rows' profit."""
@@ -153,6 +153,6 @@ class Profit(Measure, ABC):
         # Clusters add noise, and so flatter the best cut more. They change no estimate, so the interval takes that in.
         more_flattery = self._flattery() * (self.design_effect(selected).sqrt() - 1)
         return Interval(
-            low=self._forecast() - WIDENING * (profit - of_best_cut.low) - more_flattery,
-            high=self._forecast() + WIDENING * (of_best_cut.high - profit),
+            low=self._forecast() - INTERVAL_FACTOR * (profit - of_best_cut.low) - more_flattery,
+            high=self._forecast() + INTERVAL_FACTOR * (of_best_cut.high - profit),
         )

@@ -143,7 +143,7 @@ def typical_event(sum_of: SumOver, dispersion: Callable[[SumOver], pl.Expr]) -> 
         return ratio(rows(OUTCOME), rows(ROWS, among=POSITIVES))
 
     scale = ratio(mean_event(sum_of), mean_event(total)).clip(upper_bound=1).fill_null(1)
-    size = pl.max_horizontal(dispersion(sum_of), dispersion(total) * scale, 0.0) * _TAIL
+    size = pl.max_horizontal(dispersion(sum_of), dispersion(total) * scale * lightness(sum_of), 0.0) * _TAIL
     return step("typical event", pl.when(HAS_NEGATIVE_OUTCOMES).then(0.0).otherwise(size))
 
 
@@ -161,6 +161,15 @@ def tail_allowance(options: Options) -> pl.Expr:
 def typical_weight(sum_of: SumOver, side: int) -> pl.Expr:
     """The mean weight of one side's rows, in which each counts by its weight."""
     return ratio(sum_of(SQUARES, among=side), sum_of(ROWS, among=side))
+
+
+def lightness(sum_of: SumOver) -> pl.Expr:
+    """Some rows' typical weight as a share of the group's, and at most 1.
+
+    A sample often keeps all the top rows and few of the others. An unseen event at the top then weighs little too.
+    """
+    of_rows, of_group = (ratio(rows(SQUARES), rows(ROWS)) for rows in (sum_of, total))
+    return step("lightness", ratio(of_rows, of_group).clip(upper_bound=1).fill_null(1))
 
 
 def _dispersion(sum_of: SumOver) -> pl.Expr:

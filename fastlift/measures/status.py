@@ -9,7 +9,13 @@ from fastlift.measures.arms import uplift
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import MIDDLE_DEPTH
 from fastlift.measures.clusters import DEGREES_OF_FREEDOM
-from fastlift.measures.effective import WEIGHTED_POSITIVES, effective_positives, effective_rows, is_thin
+from fastlift.measures.effective import (
+    LEAST_DEGREES_OF_FREEDOM,
+    WEIGHTED_POSITIVES,
+    effective_positives,
+    effective_rows,
+    is_thin,
+)
 from fastlift.measures.formulas import Formulas, first_that_holds, ratio, reading
 from fastlift.measures.measure import Column, Figures, Measure
 from fastlift.measures.products import OUTCOME_SQUARES, VARIANCE_SUMS
@@ -23,6 +29,7 @@ from fastlift.measures.statistics import (
 from fastlift.measures.sums import BASE_RATE, DEPTH, EDGE, Cut, between, total
 from fastlift.observations import (
     ConstantScore,
+    FewClusters,
     FewHeavyRows,
     FewPositives,
     InvertedScore,
@@ -87,7 +94,10 @@ class Status(Measure):
     def observations(self, model: Binned, pooled: Figures) -> Iterator[Observation]:
         score = model.model.score
         assert score
-        if pooled["is_thin"] and pooled["has_positives"]:
+        if self.options.is_clustered and (pooled["cluster_df"] or 0) < LEAST_DEGREES_OF_FREEDOM:
+            assert self.options.cluster
+            yield FewClusters(self.options.cluster)
+        elif pooled["is_thin"] and pooled["has_positives"]:
             yield FewPositives(score.class_name) if pooled["has_few_positives"] else FewHeavyRows()
 
         lowest, highest = score_range(model)

@@ -93,13 +93,15 @@ class Uplift(Measure):
         ]
         effect = design_effect(spread * total(ARM_SQUARES), on_surplus, self.options).fill_null(1)
 
-        surplus = in_bin(ARM_SIZE, among=TREATED) - overall_share * in_bin(ARM_SIZE)
-        variance = spread * in_bin(ARM_SQUARES, share_power=2) * effect
-        treated_share = ratio(in_bin(ARM_SIZE, among=TREATED), in_bin(ARM_SIZE))
+        # Weights can make some bins far less precise than others, so each counts by its effective rows.
+        treated_share = step("treated share", ratio(in_bin(ARM_SIZE, among=TREATED), in_bin(ARM_SIZE)))
+        trials = step("trials", ratio(in_bin(ARM_SIZE) ** 2, in_bin(ARM_SQUARES, share_power=2)).fill_nan(None))
+        common_share = ratio(sum_over_bins("treated trials", trials * treated_share), sum_over_bins("trials", trials))
+        pearson = ratio(trials * (treated_share - common_share) ** 2, common_share * (1 - common_share) * effect)
         return {
             "treated_share": overall_share,
             "arm_trials": ratio(total(ARM_SIZE) ** 2, total(ARM_SQUARES) * effect),
-            "imbalance": sum_over_bins("imbalance", ratio(surplus**2, variance).fill_nan(None)),  # Pearson's statistic
+            "imbalance": sum_over_bins("Pearson's statistic", pearson.fill_nan(None)),
             "bins_with_rows": sum_over_bins("bins with rows", in_bin(ROWS) > 0),
             "least_treated_share": min_over_bins("least treated share", treated_share),
             "most_treated_share": max_over_bins("most treated share", treated_share),
@@ -124,8 +126,8 @@ class Uplift(Measure):
         effect = design_effect(independent, influence, self.options)
 
         # An event above the edge moves the gap by the share of the rows that lie below, and the other way round.
-        if_treated = unseen_event(cumulative, TREATED) * effect
-        if_control = unseen_event(cumulative, CONTROL) * effect
+        if_treated = unseen_event(cumulative, TREATED, self.options) * effect
+        if_control = unseen_event(cumulative, CONTROL, self.options) * effect
         unseen_squares = (if_treated**2 + if_control**2) * ((1 - DEPTH) ** 2 + DEPTH**2)
         is_uncertain = DEPTH < 1
         variance = pl.when(is_uncertain).then(independent * effect + unseen_squares).otherwise(0.0)

@@ -18,6 +18,7 @@ from fastlift.engines.clustering import ClusterScan
 from fastlift.errors import source_changed
 from fastlift.ranking.groups import Groups
 from fastlift.ranking.sums import SIDES, Layout, Product, Sums, row_factors
+from fastlift.ranking.tally import POOLED
 from fastlift.ranking.zones import Zones
 from fastlift.rows.batch import PLACE
 from fastlift.rows.numbers import as_array
@@ -27,6 +28,8 @@ _FOLD_BITS = 6
 FOLDS = 2**_FOLD_BITS
 WITHOUT_ID = FOLDS  # one more fold holds the rows that lack an id
 _SLOTS_PER_ZONE = len(SIDES) * (FOLDS + 1)
+_PLACEHOLDER_SHARE = 0.2  # of the rows that have an id
+_MANY_FOLDS = 24  # 50 ids nearly always fill more
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,13 @@ class Folds:
     Attributes:
         running: Of shape (side, group, zone, fold): the sums from the top of the ranking to the end of each zone.
         groups: How many groups are covered.
+        has_placeholder: One id held so many rows that its fold was added to that of the rows without an id.
     """
 
     zones: Zones
     running: Sums
     groups: int
+    has_placeholder: bool
 
     def above(self, product: Product, among: int | None, groups: Array, scores: Array, tie_shares: Array) -> Array:
         """Sum each fold's rows down to some cuts, which take a share of the tie at a score.
@@ -87,14 +92,30 @@ def count_folds(scan: ClusterScan, groups: Groups, scores: Sequence[Array], prod
     if counter.rows_read != groups.census.counts.read:
         raise source_changed()
 
-    def running(flat_table: Array) -> Array:
-        table = flat_table.reshape(group_count, -1, FOLDS + 1, len(SIDES))
-        return np.moveaxis(table.cumsum(axis=1), -1, 0)
+    def by_fold(flat_table: Array) -> Array:
+        return np.moveaxis(flat_table.reshape(group_count, -1, FOLDS + 1, len(SIDES)), -1, 0)
+
+    in_zones = [Sums(layout, tables).map(by_fold).reweighted(groups.negative_weight) for tables in counter.tables]
+    placeholder = _fold_of_placeholder(in_zones[0].rows[POOLED].sum(axis=0))
+
+    def running(sums: Array) -> Array:
+        sums = sums.cumsum(axis=2)
+        if placeholder is not None:
+            sums[..., WITHOUT_ID] += sums[..., placeholder]
+            sums[..., placeholder] = 0
+        return sums
 
     return [
-        Folds(of_model, Sums(layout, tables).map(running).reweighted(groups.negative_weight), group_count)
-        for of_model, tables in zip(zones, counter.tables, strict=True)
+        Folds(of_model, sums.map(running), group_count, has_placeholder=placeholder is not None)
+        for of_model, sums in zip(zones, in_zones, strict=True)
     ]
+
+
+def _fold_of_placeholder(sizes: Array) -> int | None:
+    """Find a fold that dwarfs many others. It holds an id such as 0 or "guest", which is no one customer."""
+    largest = int(sizes[:FOLDS].argmax())
+    has_many_ids = np.count_nonzero(sizes[:FOLDS]) >= _MANY_FOLDS
+    return largest if has_many_ids and sizes[largest] > _PLACEHOLDER_SHARE * sizes[:FOLDS].sum() else None
 
 
 class _FoldCounter:

@@ -60,7 +60,7 @@ def _sections(view: View, figures: dict[str, Figure]) -> Iterator[Section]:
     is_check = view.record.check is not None
     if is_check:
         yield _section(say("The tests"), check_table(view), figures.get("checks"), figures.get("drift"))
-    if view.has_several_series and view.has_outcomes:
+    if view.has_several_series and view.has_outcomes and view.looks_randomized:
         yield _series_section(view)
     yield _section(say("Down the ranking"), *(figures.get(name) for name in _CHARTS_DOWN_THE_RANKING))
     if view.options.calibration:
@@ -91,7 +91,8 @@ def _series_section(view: View) -> Section:
 
 
 def _calibration_section(view: View, figures: dict[str, Figure]) -> Section:
-    tables = [calibration_table(view, series_index) for series_index in view.series[:MOST_SERIES]]
+    predictions = [series_index for series_index in view.series if view.summary(series_index)["expected"] is not None]
+    tables = [calibration_table(view, series_index) for series_index in predictions[:MOST_SERIES]]
     return _section(say("Predicted against observed"), calibration_summary(view), figures.get("calibration"), *tables)
 
 

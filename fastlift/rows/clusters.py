@@ -37,14 +37,19 @@ def candidates(plan: RowPlan, columns: SourceColumns) -> list[str]:
         return []
 
     measured = {number.name for number in plan.numbers.values()}  # "loan" may well be an amount
+    return [name for name in readable_ids(columns) if name not in measured]
+
+
+def readable_ids(columns: SourceColumns) -> list[str]:
+    """List the columns with the name of an id that every part of the source has, in types that fit together."""
     names = []
-    for name in filter(is_named_like_id, columns.names):
-        # A guess must not get a run refused, as a column would that some parts lack or type differently.
+    for name in sorted(filter(is_named_like_id, columns.names)):
         dtypes = {part.schema.get(name) for part in columns.source.parts if part.schema}
-        is_readable = None not in dtypes and all(dtype and _can_hold_ids(dtype) for dtype in dtypes)
-        if is_readable and name not in measured and name not in columns.source.repeated_names:
+        do_types_fit = len(dtypes) == 1 or pl.Binary not in dtypes
+        is_in_every_part = all(dtype is not None and _can_hold_ids(dtype) for dtype in dtypes)
+        if is_in_every_part and do_types_fit and name not in columns.source.repeated_names:
             names.append(name)
-    return sorted(names)
+    return names
 
 
 def _can_hold_ids(dtype: pl.DataType) -> bool:

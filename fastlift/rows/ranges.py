@@ -50,7 +50,7 @@ def _broken_score_rule(plan: RowPlan, role: str, score: float) -> _Rule | None:
     is_only_model = len(plan.scores) == plan.outcome.series_per_model and not plan.is_proven
     is_probability = options.calibration and plan.outcome.response.is_yes_or_no and is_only_model
     is_divisor = options.double_lift and role == plan.score_names[0]
-    is_prediction = options.calibration or options.double_lift
+    is_prediction = (options.calibration and is_only_model) or options.double_lift
 
     if plan.numbers[role].dtype.is_integer() and abs(score) >= _EXACT_INTEGER_LIMIT:
         return _Rule(

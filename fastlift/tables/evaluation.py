@@ -89,7 +89,7 @@ def _evaluated(
     overlaps = _count_overlaps(scans.engine, ranked, worksheets["score"], pairs) if pairs else {}
     results = joined(in_parallel(lambda chunk: evaluate_chunk(ranked, chunk, worksheets, overlaps), ranked.chunks))
 
-    of_design = list(cluster_observations(ranked))
+    of_design = list(cluster_observations(scans, ranked))
     if not groups.plan.outcome.sides_are_events:
         results, imbalances = without_unsound_effects(results, groups)
         of_design += imbalances

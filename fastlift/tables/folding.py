@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import reduce
 
 from fastlift import limits
-from fastlift.engines.clustering import ClusterScan
+from fastlift.engines.clustering import ClusterScan, Scans
 from fastlift.measures.binned import Binned
 from fastlift.measures.binning import POOLED_ALONE
-from fastlift.observations import Clustered, Observation, TooManyForClusters
+from fastlift.observations import Clustered, Observation, PlaceholderId, TooManyForClusters, UnreadableIds
 from fastlift.ranking.curve import Cuts
 from fastlift.ranking.folds import Folds, count_folds, groups_that_fit
 from fastlift.tables.chunks import RankedModels
@@ -27,13 +27,17 @@ def folds_of(scan: ClusterScan, ranked: RankedModels, worksheet: Worksheet) -> l
     return count_folds(scan, ranked.groups, list(scores), worksheet.fold_sums)
 
 
-def cluster_observations(ranked: RankedModels) -> Iterator[Observation]:
+def cluster_observations(scans: Scans, ranked: RankedModels) -> Iterator[Observation]:
     """Name the cluster, and whatever has no intervals because of it."""
+    if scans.unreadable:
+        yield UnreadableIds(scans.unreadable)
     if not ranked.folds:
         return
     column = ranked.groups.plan.options.cluster
     assert column
     yield Clustered(column)
+    if ranked.folds[0].has_placeholder:
+        yield PlaceholderId(column)
     if ranked.folds[0].groups < ranked.groups.count:
         yield TooManyForClusters(column, "segments")
     if ranked.bins > limits.CLUSTERED_BINS:

@@ -55,7 +55,9 @@ def without_unsound_effects(tables: NumberedTables, groups: Groups) -> tuple[Num
             lowest = shares.least_treated_share[POOLED]
             observations.append(NotRandomized(score.full_name, lowest, shares.most_treated_share[POOLED]))
         is_unsound |= varies
-    if between_segments := _varies_between_segments(shares):  # which is the same for every model
+    if between_segments := arms_differ_by_segment(
+        shares.treated_share, shares.arm_trials
+    ):  # which is the same for every model
         observations.append(between_segments)
         is_unsound[POOLED] = True
     if not is_unsound.any():
@@ -93,18 +95,20 @@ def _varies_with_score(shares: _Shares) -> Array:
     return np.asarray(varies)
 
 
-def _varies_between_segments(shares: _Shares) -> ArmsDifferBySegment | None:
-    overall = shares.treated_share[POOLED]
-    has_rows = np.flatnonzero(shares.arm_trials[POOLED + 1 :] > 0) + 1
-    if len(has_rows) < 2 or not 0 < overall < 1 or not shares.arm_trials[POOLED] >= _LEAST_TRIALS:
+def arms_differ_by_segment(treated_shares: Array, arm_trials: Array) -> ArmsDifferBySegment | None:
+    """Test the segments' treated shares against one another. The arrays have a value per group."""
+    overall = treated_shares[POOLED]
+    has_rows = np.flatnonzero(arm_trials[POOLED + 1 :] > 0) + 1
+    if len(has_rows) < 2 or not 0 < overall < 1 or not arm_trials[POOLED] >= _LEAST_TRIALS:
         return None
-    of_segments = shares.treated_share[has_rows]
-    trials = shares.arm_trials[has_rows]
-    statistic = (trials * (of_segments - overall) ** 2).sum(keepdims=True) / (overall * (1 - overall))
+    of_segments = treated_shares[has_rows]
+    trials = arm_trials[has_rows]
+    common = np.average(of_segments, weights=trials)  # with weights, that is more precise than the pooled share
+    statistic = (trials * (of_segments - common) ** 2).sum(keepdims=True) / (overall * (1 - overall))
 
     degrees = np.array([len(has_rows) - 1.0])
     statistic = _allowing_for_few(statistic, degrees, overall, (1 / np.maximum(trials, 1)).sum())
-    is_material = np.ptp(of_segments) > _LEAST_IMBALANCE * shares.smaller_share[POOLED]
+    is_material = np.ptp(of_segments) > _LEAST_IMBALANCE * min(overall, 1 - overall)
     if is_material and is_beyond_chance(statistic, degrees, _IMBALANCE_P).item():
         return ArmsDifferBySegment(float(of_segments.min()), float(of_segments.max()))
     return None

@@ -218,6 +218,7 @@ def test_a_ks_that_is_too_good_by_chance_passes():
         (0.75, {}, "passed"),
         (0.75, {"max_rate_change": 1.2}, "failed"),
         (100, {}, "no_prediction"),
+        (math.inf, {}, "no_prediction"),
     ],
 )
 def test_calibration_may_move_as_far_as_the_base_rate(factor, limits, outcome):
@@ -225,6 +226,7 @@ def test_calibration_may_move_as_far_as_the_base_rate(factor, limits, outcome):
     result = fastlift.check(NOW.with_columns(SCORE * factor), baseline=baseline, max_psi=99, **limits)
     assert row_of(result, "calibration")["outcome"] == outcome
     assert result.passed == (outcome == "passed")
+    assert result.rendered(["html"], title=None)
 
 
 def test_predictions_that_became_too_high_fail_too():

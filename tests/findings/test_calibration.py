@@ -49,3 +49,9 @@ def test_a_predicted_loss_is_judged_by_what_happened(observed, verdict):
     for evidence in (Evidence(result), saved_earlier):
         finding = calibration(evidence, 0)
         assert (finding.verdict, finding.estimate.low, finding.estimate.high) == (verdict, low, high)
+
+
+def test_segments_with_a_loss_are_judged():
+    rows = {"score": [-9, -11] * 100, "target": [-8.5, -11.5] * 50 + [-4, -6] * 50, "by": [0] * 100 + [1] * 100}
+    findings = fastlift.run(**rows, calibration=True).findings.filter(kind="calibration").drop_nulls("segment")
+    assert findings["verdict"].to_list() == ["unclear", "higher"]

@@ -7,7 +7,7 @@ from pytest import approx
 import fastlift
 from fastlift.findings.evidence import Evidence
 from fastlift.findings.pairs import pooled_pairs
-from tests.report.story.saying import CAMPAIGN, COIN, ID, LABEL, ROWS, on_one_line
+from tests.report.story.saying import CAMPAIGN, COIN, ID, LABEL, ROWS, SCORE, on_one_line
 
 DAYS = ROWS.with_columns(day=ID % 40, paid=1 + ID % 7)
 QUEUE = {"by": "day", "at": "50rows"}
@@ -49,6 +49,20 @@ def test_models_are_compared_on_their_queues(options, figure):
     assert pair[f"{figure}_diff"] == approx(more_found * per_positive)
 
 
+def test_a_random_score_earns_no_lift_from_small_segments_with_high_rates():
+    rows = DAYS.with_columns(day=(ID % 10).clip(0, 1), score=COIN).with_columns(
+        label=LABEL * ((pl.col("day") == 0) | (ID % 7 == 0))
+    )
+    capture = fastlift.run(rows, by="day", at="500rows").findings.filter(kind="capture").row(0, named=True)
+    assert (capture["verdict"], capture["estimate"]) == ("unclear", approx(1, abs=0.2))
+
+
+def test_a_queue_of_only_the_labelled_rows_is_said_to_be_one():
+    remark = "These are the top of the 50% of rows that have a label. Of all scored rows, select would export others."
+    assert remark in on_one_line(fastlift.run(DAYS.with_columns(label=pl.when(ID // 40 % 2 == 0).then(LABEL)), **QUEUE))
+    assert "These are the top" not in on_one_line(fastlift.run(DAYS, **QUEUE))
+
+
 def test_the_profit_is_that_of_the_queue():
     finding = fastlift.run(DAYS, cost=1, value=4, **QUEUE).findings.filter(kind="profit").row(0, named=True)
     assert (finding["verdict"], finding["estimate"]) == ("higher", approx(4 * queue()["label"].sum() - 2000))
@@ -64,3 +78,24 @@ def test_a_campaigns_effect_is_that_of_the_queue():
 
 def test_a_share_of_each_segment_is_no_capacity():
     assert on_one_line(fastlift.run(DAYS, by="day", at="10%")).startswith("The top 10% holds")
+
+
+def test_kept_ties_give_one_difference_in_either_order():
+    rows = DAYS.with_columns(grade=(SCORE * 8).round())
+    pairs = [
+        pooled_pairs(Evidence(fastlift.run(rows, score=order, ties="keep", **QUEUE)))[0]
+        for order in (["grade", "weak"], ["weak", "grade"])
+    ]
+    assert [pairs[0][f"lift_diff{end}"] for end in ("", "_low")] == approx(
+        [pairs[1][f"lift_diff{end}"] for end in ("", "_low")]
+    )
+
+
+def test_a_labels_lift_is_never_below_0():
+    capture = fastlift.run(DAYS.head(2000), score="score:low", by="region", at="5rows").findings.row(0, named=True)
+    assert capture["low"] == 0
+
+
+def test_a_segment_of_one_row_does_not_void_a_campaigns_effect():
+    rows = CAMPAIGN.with_columns(day=pl.when(ID > 0).then(ID % 10))
+    assert fastlift.run(rows, treatment="mailed", **QUEUE).findings.filter(kind="effect")["verdict"].item() == "higher"

@@ -1,5 +1,6 @@
 """Days that were delivered twice, or with far too many or too few rows."""
 
+import polars as pl
 import pytest
 
 import fastlift
@@ -31,8 +32,21 @@ def test_a_volume_must_be_past_a_factor_of_two(rows, verdict):
 
 
 def test_a_tiny_job_varies_that_much_by_chance():
-    assert remarks(trend_of(scored_rows(9, 3), scored_rows(4, 4), scored_rows(9, 5))) == []
+    days = [scored_rows(count, seed).with_columns(label=pl.col("id") % 2) for seed, count in enumerate([9, 4, 9])]
+    assert remarks(trend_of(*days)) == []
 
 
 def test_two_days_do_not_show_what_is_usual():
     assert remarks(trend_of(scored_rows(200), scored_rows(5000, 1))) == []
+
+
+def test_one_count_that_recurs_is_no_repeated_day():
+    def grades(high):
+        return {"score": [1] * (1000 - high) + [2] * high, "label": [0, 1] * 500}
+
+    baseline = fastlift.run(grades(500), cutoffs=2)
+    checks = [
+        fastlift.check(grades(high), baseline=baseline, drift_only=True, as_of=f"2025-01-0{day}")
+        for day, high in enumerate([490, 505, 490], 1)
+    ]
+    assert remarks(fastlift.trend(checks)) == []

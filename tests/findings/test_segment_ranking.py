@@ -96,7 +96,7 @@ def test_without_a_pooled_figure_any_sure_gap_counts():
         ({"bins": 5}, "binned_auc"),
         ({"bins": 4}, None),
         ({"cutoffs": "0.1,0.2,0.3,0.4,0.5"}, None),
-        ({"auc": True, "exposure": "coin"}, "auc"),
+        ({"auc": True, "exposure": "coin"}, "lorenz_gini"),
         ({"exposure": "coin"}, "lift"),
         ({"target": "label", "auc": True}, "lorenz_gini"),
         ({"treatment": "mailed", "auc": True}, "uplift"),

@@ -42,7 +42,7 @@ def wobbling(lifts, wobble=0.1):
 @pytest.mark.parametrize(("per_day", "verdict"), [(-0.008, "lower"), (0, "unclear"), (0.008, "higher")])
 def test_a_steady_change_is_found_that_two_days_would_miss(per_day, verdict):
     moved = change(wobbling([3 + per_day * day for day in range(29)]), 0)
-    assert (moved.verdict, moved.estimate.value, moved.is_of_last_day) == (verdict, pytest.approx(28 * per_day), False)
+    assert (moved.verdict, moved.estimate.value, moved.step_day) == (verdict, pytest.approx(28 * per_day), None)
 
 
 def test_days_that_vary_by_more_than_their_noise_need_a_steeper_line():
@@ -54,10 +54,19 @@ def test_days_that_move_together_count_as_fewer():
     assert change(wobbling([3 - 0.008 * day for day in range(29)], wobble=0), 0).verdict == "unclear"
 
 
-@pytest.mark.parametrize("bad_days", [1, 2])
-def test_a_sudden_fall_at_the_end_is_found(bad_days):
-    moved = change(wobbling([3] * (10 - bad_days) + [1.5] * bad_days), 0)
-    assert (moved.verdict, moved.is_of_last_day) == ("lower", True)
+@pytest.mark.parametrize("good_days", [1, 2, 28, 29])
+@pytest.mark.parametrize(("later", "verdict"), [(1.5, "lower"), (4.5, "higher")])
+def test_a_step_near_either_end_is_found_though_the_line_misses_it(good_days, later, verdict):
+    moved = change(wobbling([3] * good_days + [later] * (30 - good_days)), 0)
+    assert (moved.verdict, moved.step_day) == (verdict, date(2025, 1, good_days + 1))
+    assert moved.estimate.value == pytest.approx(later - 3, abs=0.11)
+
+
+def test_one_better_labelled_day_does_not_rule_out_the_others():
+    days = [scored_rows(4000, seed) for seed in range(6)]
+    days[1:] = [rows.with_columns(label=pl.when(pl.col("id") % 10 > 0).then("label")) for rows in days[1:]]
+    trend = fastlift.trend([fastlift.run(rows, as_of=f"2025-01-0{day}") for day, rows in enumerate(days, 1)])
+    assert change(Timeline(trend), 0).days == 6
 
 
 @pytest.mark.parametrize("are_left_out", [False, True])

@@ -111,6 +111,7 @@ def test_a_single_cluster_has_no_intervals_and_no_verdict():
     result = fastlift.run(CUSTOMERS.with_columns(who=1), cluster="who", calibration=True, cost=1, value=4)
     assert pooled(result)["lift_at_low"] is None
     assert set(result.findings["verdict"]) == {"not_judged"}
+    assert any(note.startswith('"who" has only a few values') for note in result.notes)
 
 
 def test_a_handful_of_clusters_is_thin():
@@ -140,3 +141,14 @@ def test_too_many_bins_leave_the_summary_its_intervals(set_limits, tmp_path):
     assert result.gains["cum_lift_low"][:-1].null_count() == 6
     assert result.findings.select("kind", "verdict").rows()[::3] == [("capture", "higher"), ("bin_order", "not_judged")]
     assert result.save(tmp_path, report="html,xlsx,md")
+
+
+def test_an_id_that_holds_half_of_the_rows_is_taken_for_a_placeholder():
+    guests, without_id = (
+        REPEATED.with_columns(id=pl.when(ID % 2 == 1).then(ID).otherwise(value)) for value in (0, None)
+    )
+    result = fastlift.run(guests)
+    assert margin_in(pooled(result), "lift_at") == approx(
+        margin_in(pooled(fastlift.run(without_id)), "lift_at"), rel=0.05
+    )
+    assert any("like a placeholder for unknown customers" in note for note in result.notes)

@@ -49,7 +49,8 @@ def unseen_event(rows, share, is_treated):
     arms = {arm: [row for row in rows if row.treated == arm] for arm in (False, True)}
     weight = {arm: sum(row.squared for row in arms[arm]) / sum(row.weight for row in arms[arm]) for arm in arms}
     events = sum(row.weight * row.positive * weight[row.treated] for row in rows)
-    return events and squares / events * weight[is_treated] / sum(row.weight * share(row) for row in arms[is_treated])
+    size = sum(row.weight * share(row) for row in arms[is_treated])
+    return events and squares / events * sum(row.squared * share(row) for row in arms[is_treated]) / size**2
 
 
 def test_a_labels_interval_is_agresti_and_caffos():
@@ -142,3 +143,14 @@ def test_the_qini_area_of_a_constant_is_exactly_zero(constant):
     columns[constant] = np.full(500, 0.7)
     result = fastlift.run(**columns, treatment=generator.integers(0, 2, 500), auc=True)
     assert result.summary["qini"][0] == 0
+
+
+def test_heavy_rows_at_the_bottom_do_not_widen_the_interval_at_the_top():
+    is_top = SCORE > 0.3
+    sampled = CAMPAIGN.filter(is_top | (pl.col("id") % 50 == 0)).with_columns(w=pl.when(is_top).then(1).otherwise(50))
+    whole, weighted = (
+        pooled(fastlift.run(rows, treatment="mailed", **options))
+        for rows, options in ((CAMPAIGN, {}), (sampled, {"weight": "w"}))
+    )
+    widths = [row["uplift_at_high"] - row["uplift_at_low"] for row in (whole, weighted)]
+    assert widths[1] == approx(widths[0], rel=0.2)

@@ -56,7 +56,7 @@ def test_each_model_has_its_own_sentence():
 
 
 def test_one_day_shows_no_change():
-    assert said(fastlift.run, THEN).startswith("1 result, with too few labelled ones to show a change.")
+    assert said(fastlift.run, THEN).startswith("1 result, which is too few to show a change.")
 
 
 @pytest.mark.parametrize(

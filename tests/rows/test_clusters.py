@@ -69,6 +69,13 @@ def test_a_cluster_that_was_given_must_serve(name, message):
         fastlift.run(ROWS.with_columns(pair=pl.concat_list(ROW)), cluster=name)
 
 
+def test_a_guess_that_cannot_be_read_refuses_nothing(tmp_path):
+    (tmp_path / "rows.csv").write_bytes(b"score,label,customer\n.9,1,M\xfcller\n.1,0,x\n.5,1,y\n")
+    assert any(note.startswith('"customer" could not be read') for note in fastlift.run(tmp_path / "rows.csv").notes)
+    with pytest.raises(fastlift.FastliftError, match="UTF-8"):
+        fastlift.run(tmp_path / "rows.csv", cluster="customer")
+
+
 def test_arrays_take_a_cluster_or_none():
     arrays = {"score": ROWS["score"], "label": ROWS["label"]}
     assert_same(fastlift.run(**arrays, cluster=np.arange(600) // 3), fastlift.run(ROWS.with_columns(id=ROW // 3)))
@@ -93,7 +100,8 @@ def test_a_check_reuses_the_cluster_and_finds_one_that_the_baseline_lacked():
     assert reused(THEN.with_columns(home), NOW.with_columns(home), cluster="home") == "home"
     assert reused(THEN, pl.concat([NOW] * 2)) == "id"
     assert reused(THEN, pl.concat([NOW] * 2), cluster="none") == "none"
-    assert reused(pl.concat([THEN] * 2), NOW.drop("id")) is None
+    without_id = fastlift.check(NOW.drop("id"), baseline=fastlift.run(pl.concat([THEN] * 2)))
+    assert 'The baseline allowed for repeats of "id", which today\'s rows lack.' in without_id.notes[0]
     with pytest.raises(fastlift.FastliftError, match='no column "home"'):
         reused(THEN.with_columns(home), NOW, cluster="home")
 

@@ -1,5 +1,7 @@
 """Whether a campaign's arms are equally mixed, and what is left out where they are not."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -77,3 +79,13 @@ def test_customers_who_are_treated_as_a_whole_are_randomized():
     repeated = pl.concat([rows] * 10)
     assert set(fastlift.run(repeated, **MONEY).summary["status"]) == {"ok"}
     assert fastlift.run(repeated, cluster="none", **MONEY).summary["status"][0] == "not_randomized"
+
+
+def test_an_older_result_with_uneven_segments_states_no_effect_either(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("fastlift.tables.evaluation.without_unsound_effects", lambda tables, groups: (tables, []))
+        result = fastlift.run(UNEVEN, **MONEY)
+    older = replace(result, gains=result.gains.drop(pl.selectors.starts_with("cum_over_random")))
+    assert result.findings.filter(kind="effect")["verdict"].item() == "higher"
+    assert on_one_line(older).startswith("No effect can be stated")
+    assert "not_judged" not in older.findings.filter(kind="segment_ranking")["verdict"]

@@ -26,7 +26,7 @@ def calibration(view: View) -> Figure:
         group_dots = []
         for series_index in contents.series:
             for row in contents.bins(series_index, group):
-                if row["rate"] is not None:
+                if row["rate"] is not None and row["expected"] is not None:  # a score may be no prediction
                     group_dots.append(_calibration_dot(contents, series_index, group, row))
         dots += group_dots
         diagonals += _diagonal(group, group_dots)

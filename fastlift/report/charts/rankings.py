@@ -224,8 +224,8 @@ def _incremental_point(row: TableRow) -> CurvePoint:
     return CurvePoint(
         depth=row["depth"],
         value=row["cum_incremental"],
-        low=row["cum_uplift_low"] * row["cum_rows"],
-        high=row["cum_uplift_high"] * row["cum_rows"],
+        low=row["cum_uplift_low"] and row["cum_uplift_low"] * row["cum_rows"],
+        high=row["cum_uplift_high"] and row["cum_uplift_high"] * row["cum_rows"],
     )
 
 

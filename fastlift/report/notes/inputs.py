@@ -138,6 +138,41 @@ def _clustered(clustered: observations.Clustered, vocabulary: Vocabulary) -> Not
     return Note("clustered", text, {"name": quoted(clustered.column)}, advice, option="cluster", setting=NO_CLUSTER)
 
 
+@note_on.register
+def _few_clusters(few: observations.FewClusters, vocabulary: Vocabulary) -> Note:
+    text = template("$name has only a few values, or one that holds much of the $rows, so little can be judged.")
+    advice = template("If it does not name a customer, use $option.")
+    values = {"name": quoted(few.column)}
+    return Note("thin", text, values, advice, option="cluster", setting=NO_CLUSTER, is_warning=True)
+
+
+@note_on.register
+def _cluster_lost(lost: observations.ClusterLost, vocabulary: Vocabulary) -> Note:
+    text = template(
+        "The baseline allowed for repeats of $name, which today's $rows lack. They are taken for independent, "
+        "so if customers repeat, a test may fail by chance."
+    )
+    advice = template("If the column has another name now, give it with $option.")
+    return Note("cluster_lost", text, {"name": quoted(lost.column)}, advice, option="cluster", is_warning=True)
+
+
+@note_on.register
+def _unreadable_ids(unreadable: observations.UnreadableIds, vocabulary: Vocabulary) -> Note:
+    text = template("$names could not be read, so the $rows are taken for independent, even if customers repeat.")
+    advice = template("To see why, name the column with $option.")
+    values = {"names": with_commas(all_quoted(unreadable.columns))}
+    return Note("unreadable_ids", text, values, advice, option="cluster", is_warning=True)
+
+
+@note_on.register
+def _placeholder_id(placeholder: observations.PlaceholderId, vocabulary: Vocabulary) -> Note:
+    text = template(
+        "One value of $name holds over a fifth of the $rows, like a placeholder for unknown customers. "
+        "Those are taken for independent."
+    )
+    return Note("placeholder_id", text, {"name": quoted(placeholder.column)})
+
+
 _TOO_MANY = {
     "segments": template("There are too many segments to allow for $name in each, so none has intervals or is judged."),
     "bins": template("There are too many bins to allow for $name in each, so only the summary has intervals."),

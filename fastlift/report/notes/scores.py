@@ -9,7 +9,7 @@ from fastlift.report.vocabulary import Vocabulary
 from fastlift.text import exact, percent, quantity, quoted
 
 _LEAST = str(FEW_POSITIVES)
-_GIVE_PROPENSITY = template("If each row's chance of treatment is known, give its column with $option.")
+_GIVE_PROPENSITY = template("The right chance of treatment for each row, given with $option, would allow for that.")
 
 
 # Of a score, on the pooled rows.

@@ -8,6 +8,7 @@ from fastlift.findings.class_ranking import class_rankings
 from fastlift.findings.effect import Effect
 from fastlift.findings.finding import Finding, Verdict
 from fastlift.findings.targeting import Targeting
+from fastlift.report.numbers import whole_percent
 from fastlift.report.sentences import after_lead_in, say
 from fastlift.report.story.campaign import NOT_RANDOMIZED, uplift_sentence
 from fastlift.report.story.capture import capture_details
@@ -25,11 +26,22 @@ def answer(view: View) -> list[str]:
     if not view.looks_randomized:
         return [say(NOT_RANDOMIZED)]
     first, *rest = _about_leading_model(view)
+    if view.is_capacity and view.record.rows["without_label"]:
+        rest.insert(0, _only_labelled_sentence(view))
     best = best_model(view)
     if best is None:
         return [first, *rest]
     first = say("With $model, $sentence", model=quoted(view.models[0]), sentence=after_lead_in(first))
     return [*statement(view, best), first, *rest]
+
+
+def _only_labelled_sentence(view: View) -> str:
+    return say(
+        "These are the top of the $share of $items that have a label. "
+        "Of all scored $items, select would export others.",
+        share=whole_percent(view.record.labelled_share),
+        items=view.words.items,
+    )
 
 
 def _about_check(view: View) -> list[str]:
@@ -54,7 +66,7 @@ def _about_leading_model(view: View) -> list[str]:
         rankings = class_rankings(view, view.models[0])
         has_figures = any(ranking.estimate.value is not None for ranking in rankings)
         about_ranking = [class_ranking_paragraph(view, rankings)] if has_figures else []
-        return class_paragraphs(means) + about_ranking + about_calibration
+        return class_paragraphs(view, means) + about_ranking + about_calibration
 
     paragraphs: list[str] = []
     details: list[str] = []

@@ -72,7 +72,10 @@ def best_model_sentences(view: View, best: BestModel) -> Iterator[str]:
     yield headline
     if reversals and best.verdict == Verdict.HIGHER:
         del reversals[0]  # the headline has told it
-    if best.beaten:
+    if best.beaten and best.reversals:
+        leader = quoted(view.record.series[best.series].name)
+        yield say("Overall, $leader is better than $models, beyond noise.", leader=leader, models=_names(best.beaten))
+    elif best.beaten:
         yield say("It is better than $models, beyond noise.", models=_names(best.beaten))
     if not best.has_every_pair:
         yield say("Past $count models, each is tested against the leader alone.", count=MOST_MODELS)

@@ -4,7 +4,7 @@ from fastlift.findings.effect import Effect
 from fastlift.findings.finding import Estimate, Verdict
 from fastlift.findings.targeting import Targeting, WidestLead
 from fastlift.report.numbers import about, depth, interval, significant
-from fastlift.report.sentences import say, template
+from fastlift.report.sentences import after_lead_in, say, template
 from fastlift.report.view import View
 from fastlift.text import quantity
 
@@ -52,6 +52,8 @@ def effect_sentence(view: View, effect: Effect) -> str:
 def _effect_template(view: View, effect: Effect) -> str:
     has_share = effect.share_of_everyone is not None
     match effect.verdict:
+        case Verdict.NOT_JUDGED if effect.estimate.value is not None:
+            return template("No effect can be stated for $cut: it has no interval that allows for the clusters.")
         case Verdict.NOT_JUDGED:
             return template("No effect can be stated for $cut: it has too few treated or control $items.")
         case Verdict.UNCLEAR:
@@ -108,7 +110,7 @@ def _lead_sentence(view: View, series: int, lead: WidestLead) -> str:
             "Treating the top $depth, with $rule less $tied who tie at that score, beats a random pick by most: "
             "expect about $count more $positives than from as many random $items ($interval)."
         )
-    return say(
+    sentence = say(
         text,
         depth=depth(lead.depth),
         rule=view.rule(series, lead.cutoff),
@@ -118,6 +120,9 @@ def _lead_sentence(view: View, series: int, lead: WidestLead) -> str:
         items=view.words.items,
         interval=interval(lead.extra, about),
     )
+    if view.options.cutoffs:
+        return say("Of the given cut-offs, $sentence", sentence=after_lead_in(sentence))
+    return sentence
 
 
 def _cut(view: View, effect: Effect) -> str:

@@ -97,7 +97,10 @@ def capture_details(view: View, capture: Capture) -> Iterator[str]:
 
 
 def _lift_sentences(view: View, capture: Capture, summary: TableRow) -> Iterator[str]:
-    yield say("That multiple is the lift; its 95% interval is $interval.", interval=interval(capture.estimate))
+    if capture.estimate.low is None:
+        yield say("That multiple is the lift. It has no interval, so it was not judged.")
+    else:
+        yield say("That multiple is the lift; its 95% interval is $interval.", interval=interval(capture.estimate))
     if capture.has_peak:
         yield say(
             "Of the bins' ends, the top $depth has the highest lift: $lift, with $gain of $positives.",

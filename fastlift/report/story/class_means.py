@@ -18,13 +18,12 @@ _CLASS_RANKINGS = {
 }
 
 
-def class_paragraphs(means: ClassMeans) -> list[str]:
+def class_paragraphs(view: View, means: ClassMeans) -> list[str]:
     """Write the mean gain and lift over the classes, the range of their lifts, and the mean Gini if there is one."""
     headline = say(
-        "On average over $count classes, the top $depth by a class's own score holds $gain of that class, "
-        "$lift random.",
+        "On average over $count classes, $cut by a class's own score holds $gain of that class, $lift random.",
         count=means.classes,
-        depth=depth(means.depth),
+        cut=view.cut_name if view.is_capacity else say("the top $depth", depth=depth(means.depth)),
         gain=whole_percent(means.gain.macro),
         lift=times(means.lift.macro),
     )

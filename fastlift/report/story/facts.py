@@ -97,6 +97,8 @@ def _rows(view: View) -> str:
     used = f"{view.record.rows['read'] - left_out:,}"
     if left_out:
         return say("$used evaluated, $count left out", used=used, count=f"{left_out:,}")
+    if any(note.kind == "other_arms" for note in view.record.notes):
+        return say("$used evaluated, all of those in the two arms", used=used)
     return say("$used evaluated, none left out", used=used)
 
 

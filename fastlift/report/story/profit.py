@@ -34,7 +34,9 @@ def profit_paragraphs(view: View, profit: Profit) -> list[str]:
     reasons = [_costs(view)]
     if profit.typed_cut:
         decision = _typed_cut_sentence(view, profit, profit.typed_cut)
-        if profit.best_cut and not view.is_capacity:
+        # A campaign's best cut is one of its bins' ends, and so with typed cut-offs it is no optimum.
+        is_among_typed = bool(view.options.cutoffs) and not view.outcome.sides_are_events
+        if profit.best_cut and not view.is_capacity and not is_among_typed:
             reasons.append(_best_cut_as_detail(view, profit.series, profit.best_cut))
     elif profit.best_cut:
         decision = _best_cut_sentence(view, profit, profit.best_cut)
@@ -62,8 +64,14 @@ def _best_cut_sentence(view: View, profit: Profit, cut: BestCut) -> str:
 
 def _typed_cut_sentence(view: View, profit: Profit, cut: TypedCut) -> str:
     selected = view.cut_name
+    if view.options.ties == "keep" and not view.is_capacity:  # the cut may lie deeper than was asked
+        selected = say("the top $depth", depth=depth(cut.depth))
     if cut.cutoff is not None:
         rule = view.rule(profit.series, cut.cutoff)
+        if not cut.depth:
+            return say(
+                "None of the $items has $rule, so that cut-off earns nothing.", items=view.words.items, rule=rule
+            )
         selected = say("the $items with $rule ($depth)", items=view.words.items, rule=rule, depth=depth(cut.depth))
     if profit.estimate.value is None:
         return say("No profit can be stated for $cut.", cut=selected)

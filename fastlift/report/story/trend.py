@@ -31,9 +31,15 @@ _ALONG_LINE = {
         "$figure went from $first on $first_day to $last on $last_day. Over all $days days, it has no clear trend."
     ),
 }
-_OF_LAST_DAY = {
-    Verdict.HIGHER: template("$figure rose to $last on $last_day, $change above the earlier days and beyond noise."),
-    Verdict.LOWER: template("$figure fell to $last on $last_day, $change below the earlier days and beyond noise."),
+_IN_A_STEP = {
+    Verdict.HIGHER: template(
+        "$figure went from $first on $first_day to $last on $last_day. "
+        "From $step_day on, it is about $change higher than before, beyond noise."
+    ),
+    Verdict.LOWER: template(
+        "$figure went from $first on $first_day to $last on $last_day. "
+        "From $step_day on, it is about $change lower than before, beyond noise."
+    ),
 }
 _MOST_NAMED_DAYS = 3  # of each kind that looks wrongly delivered
 _LATEST = {
@@ -95,11 +101,12 @@ def change_sentence(timeline: Timeline, finding: Change) -> str:
     show = SHOW[words.field(headline.column).format]
     first, last = finding.ends
     templates = _CHANGES if finding.days == 2 else _ALONG_LINE
-    if finding.is_of_last_day:
-        templates = _OF_LAST_DAY
+    if finding.step_day:
+        templates = _IN_A_STEP
     return say(
         templates[finding.verdict],
         days=f"{finding.days:,}",
+        step_day=finding.step_day,
         change=show(abs(finding.estimate.value or 0)),
         figure=figure,
         first=show(first.value),
@@ -111,8 +118,8 @@ def change_sentence(timeline: Timeline, finding: Change) -> str:
 
 def _too_few_results(timeline: Timeline) -> str:
     return say_counted(
-        "$count result, with too few labelled ones to show a change.",
-        "$count results, with too few labelled ones to show a change.",
+        "$count result, which is too few to show a change.",
+        "$count results, of which too few have a figure of their own to show a change.",
         len(timeline.dates),
     )
 

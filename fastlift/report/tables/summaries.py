@@ -117,7 +117,7 @@ def _labelled_summaries(view: View, groups: Sequence[int]) -> list[TableRow]:
     for group in groups:
         for series_index in view.series:
             labels = {say("Segment"): view.name(group), series_header(view): view.series_name(series_index)}
-            summary = view.headline(series_index) if group == POOLED else view.summary(series_index, group)
+            summary = view.leading_summary(series_index) if group == POOLED else view.summary(series_index, group)
             rows.append(summary | labels)
     return rows
 

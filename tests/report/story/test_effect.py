@@ -79,3 +79,10 @@ def test_a_campaign_that_is_not_randomized_has_no_effect_to_state():
     text = said(ROWS.with_columns(mailed=is_mailed, label=LABEL * (is_mailed | (ID % 9 == 0))), **options)
     assert text.startswith("No effect can be stated")
     assert not re.search(SIDES, text)
+
+
+def test_typed_cutoffs_lead_and_are_not_taken_for_every_cut():
+    text = said(CAMPAIGN, treatment="mailed", cutoffs=0.3)
+    assert text.startswith(f"Treating the top {(CAMPAIGN['score'] >= 0.3).mean():.1%} causes")
+    assert "Of the given cut-offs, treating the top" in text
+    assert "In hindsight" not in said(CAMPAIGN, treatment="mailed", cutoffs=0.3, cost=1, value=4)

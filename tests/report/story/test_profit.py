@@ -65,6 +65,12 @@ def test_the_decision_and_its_costs(options, sentences):
             {"value": 4, "at": "10%"},
             r"Acting on the top 10% earns 2,\d+ \(\S+ to \S+\)\. Each costs .* In hindsight",
         ),
+        (ROWS, {"value": 4, "cutoffs": 2}, "None of the rows has score >= 2, so that cut-off earns nothing"),
+        (
+            ROWS.with_columns(SCORE.round(1)),
+            {"value": 4, "at": "10%", "ties": "keep"},
+            r"Acting on the top 1[1-9]\S* earns",
+        ),
         (ROWS, {"value": 2, "at": "90%"}, r"Acting on the top 90% makes a loss: -"),
         (ROWS.head(40), {"value": 4, "at": "90%"}, r"Acting on the top 90% makes no clear profit or loss"),
         (ROWS, {"value": 4, "cutoffs": 0.6}, r"Acting on the rows with score >= 0\.6 \(\S+\) earns"),
