@@ -36,6 +36,7 @@ class Shape:
     extras: bool = False  # two more scores, a weight, an amount, a target, a treatment and four classes
     ids: bool = False
     rows_per_id: int = 1
+    text_ids: bool = False
     compression: str = "snappy"
     group_rows: int = 1_000_000
     padding: int = 0  # unused columns
@@ -114,6 +115,8 @@ def _chunks(shape):
         if shape.ids:
             customers = np.arange(start, start + size) % (shape.rows // shape.rows_per_id)
             columns["id"] = customers * 7919 % 2_147_483_647  # in no useful order
+            if shape.text_ids:
+                columns["id"] = "CUST-" + pl.Series(columns["id"]).cast(pl.String)
         columns |= {f"feature{number}": random.random(size, dtype=np.float32) for number in range(shape.padding)}
         rows = pl.DataFrame(columns)
         for name in ("score", "label") if shape.nulls else ():

@@ -270,15 +270,23 @@ def billion(settings):
     yield size(shape.rows * links), *cells(timing), f"{timing.seconds / shape.rows / links / per_row[0]:.2f}x"
 
 
+_ID_SHAPES = {
+    "100M rows, distinct ids": (100 * M, {}),
+    "10M rows, distinct ids": (10 * M, {}),
+    "10M rows of CSV, distinct ids": (10 * M, {"layout": "csv"}),
+    "100M rows, `--cluster` of integers": (100 * M, {"rows_per_id": 12}),
+    "100M rows, `--cluster` of text": (100 * M, {"rows_per_id": 12, "text_ids": True}),
+}
+
+
 def clusters(settings):
-    """100M rows with an id, against the same run with `--cluster none`."""
+    """Rows with an id, against the same run with `--cluster none`. Distinct ids are only searched for repeats."""
     yield "Job", "Time", "Peak memory", "Time / that without a cluster"
-    jobs = {
-        "looking for a cluster, among distinct ids": (1, []),
-        "`--cluster id`, with 12 rows per id": (12, ["--cluster", "id"]),
-    }
-    for name, (rows_per_id, flags) in jobs.items():
-        shape = settings.shape(100 * M, ids=True, rows_per_id=rows_per_id)
+    for name, (rows, changes) in _ID_SHAPES.items():
+        if settings.only not in name:
+            continue
+        shape = settings.shape(rows, ids=True, **changes)
+        flags = ["--cluster", "id"] if shape.rows_per_id > 1 else []
         with generated(shape) as (path, scratch):
             contenders = {
                 "without": run(path, shape, scratch / "without", "--cluster", "none"),

@@ -9,6 +9,7 @@ import polars as pl
 from fastlift.arrays import Array
 from fastlift.rows.numbers import MISSING_WORDS, as_array
 
+_CHUNK_ROWS = 32_768
 _WORD_BYTES = 8
 # Entry n keeps the first n bytes of a little-endian word.
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD_BYTES + 1)], dtype=np.uint64)
@@ -29,8 +30,8 @@ def hashed(ids: pl.Series) -> pl.Series:
         others = whole_numbers.is_null().arg_true()
         hashes[others.to_numpy()] = _of_texts(texts.gather(others).fill_null(""))
     else:
-        hashes = _of_texts(texts.fill_null(""))
-    return pl.Series(ids.name, hashes).scatter(texts.is_null().arg_true(), None)
+        hashes = _of_texts(texts.fill_null("") if texts.has_nulls() else texts)
+    return _null_where(texts, pl.Series(ids.name, hashes))
 
 
 def quickly_hashed(ids: pl.Series) -> pl.Series:
@@ -39,7 +40,11 @@ def quickly_hashed(ids: pl.Series) -> pl.Series:
         ids = ids.fill_nan(None)
     elif not ids.dtype.is_integer():
         ids = _without_missing(_as_text(ids))
-    return ids.hash().scatter(ids.is_null().arg_true(), None) if ids.has_nulls() else ids.hash()
+    return _null_where(ids, ids.hash())
+
+
+def _null_where(ids: pl.Series, hashes: pl.Series) -> pl.Series:
+    return hashes.scatter(ids.is_null().arg_true(), None) if ids.has_nulls() else hashes
 
 
 def _as_text(ids: pl.Series) -> pl.Series:
@@ -66,20 +71,26 @@ def _without_missing(texts: pl.Series) -> pl.Series:
 
 
 def _of_texts(texts: pl.Series) -> Array:
+    """Hash a few texts at a time, so that the scratch arrays stay in the processor's cache."""
+    chunks = (texts.slice(start, _CHUNK_ROWS) for start in range(0, len(texts), _CHUNK_ROWS))
+    return np.concatenate([np.zeros(0, dtype=np.uint64), *map(_of_few_texts, chunks)])
+
+
+def _of_few_texts(texts: pl.Series) -> Array:
     """Mix each text's length, and then its bytes, eight at a time."""
     lengths = as_array(texts.str.len_bytes()).astype(np.intp)
     content = texts.str.join("").cast(pl.Binary).item() + bytes(_WORD_BYTES)
     word_at = np.ndarray(len(content) - _WORD_BYTES + 1, "<u8", content, strides=(1,))  # the words overlap
 
-    hashes = _mixed(lengths.astype(np.uint64))
+    hashes = _mixed(lengths.view(np.uint64))
     starts = np.cumsum(lengths) - lengths
-    unfinished: slice | Array = slice(None)
-    for offset in range(0, lengths.max(initial=0), _WORD_BYTES):
-        if offset >= lengths.min():
-            unfinished = np.flatnonzero(lengths > offset)
-        bytes_left = np.minimum(lengths[unfinished] - offset, _WORD_BYTES)
-        word = word_at[starts[unfinished] + offset] & _FIRST_BYTES.take(bytes_left)
-        hashes[unfinished] = _mixed(hashes[unfinished] ^ word)
+    shortest = lengths.min()
+    for offset in range(0, lengths.max(), _WORD_BYTES):
+        unfinished = slice(None) if offset < shortest else np.flatnonzero(lengths > offset)
+        words = word_at[starts[unfinished] + offset]
+        if offset + _WORD_BYTES > shortest:
+            words &= _FIRST_BYTES.take(np.minimum(lengths[unfinished] - offset, _WORD_BYTES))
+        hashes[unfinished] = _mixed(hashes[unfinished] ^ words)
     return hashes
 
 

@@ -24,9 +24,13 @@ def main():
     os.environ["POLARS_MAX_THREADS"] = "1"  # each process has a core of its own
     with multiprocessing.get_context("spawn").Pool(maxtasksperchild=1) as pool:
         of_design = partial(audit, trials=arguments.trials, only=arguments.only, seed=arguments.seed)
-        cells = tabulated(pool.imap_unordered(of_design, designs))
-    if arguments.out:
-        cells.write_csv(arguments.out)
+        finished = []
+        for name, scores in pool.imap_unordered(of_design, designs):
+            finished.append((name, scores))
+            print(f"{len(finished)} of {len(designs)} designs are done: {name}", file=sys.stderr, flush=True)
+            cells = tabulated(finished)
+            if arguments.out:  # after each design, so that a run which is stopped loses little
+                cells.write_csv(arguments.out)
 
     print(worst_cells(cells))
     past_bar = cells.filter("past_bar")

@@ -1,5 +1,7 @@
 """Trials of the verdicts on a label, a target or classes. Each function is one trial, and yields its scores."""
 
+from dataclasses import replace
+
 import polars as pl
 
 import fastlift
@@ -86,6 +88,8 @@ def noisy_copy(random, design):
 
 
 def real_differences(random, design):
+    if design.name == "mostly-zero target":  # with fewer rows, a segment's lift is uncertain by a third
+        design = replace(design, rows=6 * design.rows)
     result, _ = _run(random, design, UNLIKE, models=2, **_prices(design))
     findings = result.findings
     yield from found(findings, "best_model", "higher", model=design.scores()[0])
