@@ -9,6 +9,7 @@ import pytest
 import fastlift
 from fastlift.measures.distributions import Z
 from tests.helpers import pooled
+from tests.reference import definitions
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +36,24 @@ def with_error(row, name):
     return row[name], (row[f"{name}_high"] - row[name]) / Z
 
 
+def assert_slightly_wider(error, textbook_error, by_at_most):
+    """An uplift's interval allows for one more event than the textbook's does, which matters little in large arms."""
+    excess = np.array(error) / np.array(textbook_error) - 1
+    assert np.all(excess > 0), excess
+    assert np.all(excess <= by_at_most), excess
+
+
+def tail_factor(policies, target, exposure):
+    """How many times the textbook's standard error ours is, since it allows for a skewed target's unseen values."""
+    outcomes = policies[target].to_list()
+    exposures = policies[exposure].to_list() if exposure else [1.0] * len(outcomes)
+    rows = [
+        definitions.Row(score=0, positive=outcome, exposure=size, weight=1.0, count=1.0)
+        for outcome, size in zip(outcomes, exposures, strict=True)
+    ]
+    return definitions.tail_allowance(rows) ** 0.5
+
+
 @pytest.fixture(scope="module")
 def mailing(cases):
     return pl.read_parquet(cases / "hillstrom_uplift.parquet")
@@ -49,9 +68,11 @@ def test_uplift_by_depth(published, mailing):
         close([gains["uplift"], gains["cum_uplift"], gains["cum_incremental"]], [uplift, cumulative, incremental])
         close(gains.select("cum_uplift_low", "cum_uplift_high").rows()[::9], [interval, (0.03888901722, 0.05156845685)])
         plain = fastlift.run(mailing, score=score, target="visit", treatment="treated").gains
-        close(with_error(plain, "cum_uplift")[1], error)
+        assert_slightly_wider(with_error(plain, "cum_uplift")[1], error, by_at_most=0.005)
     spend = fastlift.run(mailing, score="score_tree", target="spend", treatment="treated")
-    close(with_error(pooled(spend), "uplift"), (0.4244122159, 0.1303298072))
+    spend_uplift, spend_error = with_error(pooled(spend), "uplift")
+    close(spend_uplift, 0.4244122159)
+    assert_slightly_wider(spend_error, 0.1303298072, by_at_most=0.02)
 
 
 def test_the_campaigns_sentence(mailing):
@@ -91,7 +112,9 @@ def test_lorenz_ginis(published, policies):
         exposure = None if ", rows" in case else "premium" if "premium" in case else "exposure"
         target = "numclaims" if ", claims" in case else "claimcst0"
         row = pooled(fastlift.run(policies, score=score, target=target, exposure=exposure, auc=True))
-        close([*with_error(row, "lorenz_gini"), row["lorenz_gini"] / row["gini"], row["gini"]], expected)
+        lorenz_gini, error = with_error(row, "lorenz_gini")
+        textbook_error = error / tail_factor(policies, target, exposure)
+        close([lorenz_gini, textbook_error, lorenz_gini / row["gini"], row["gini"]], expected)
 
 
 def test_quantile_plots_and_double_lift(published, policies):
@@ -101,7 +124,9 @@ def test_quantile_plots_and_double_lift(published, policies):
     close(np.hstack([gains[10:], gains[:10]]), [line[1:] for line in published("bin | `pred_cost`")[0]])
     double = result.double_lift.select("rate", "predicted_second", "predicted_first")
     close(double, [line[1:4] for line in published("bin | actual")[0]])
-    close(with_error(result.comparisons.row(0, named=True), "lorenz_gini_diff"), (-0.0003790902014, 0.01194939339))
+    difference, error = with_error(result.comparisons.row(0, named=True), "lorenz_gini_diff")
+    textbook_error = error / tail_factor(policies, "claimcst0", "exposure")
+    close([difference, textbook_error], [-0.0003790902014, 0.01194939339])
     assert "No clear winner" in repr(result)
     for score, is_total in (("total", True), ("pred_cost", False)):
         assert any("total" in note for note in fastlift.run(policies, score=score, **options).notes) == is_total

@@ -59,9 +59,23 @@ CHARTS = {
 }
 
 
+def _withheld(view: View) -> set[str]:
+    """Name the charts that would be blank, because the run declines to state what they show."""
+    gains = view.run.gains
+    names = set()
+    if view.run.has_column("expected") and gains["expected"].is_null().all():
+        names.add("calibration")
+    if view.run.has_column("cum_uplift") and gains["cum_uplift"].is_null().all():
+        names.update(["profit", "incremental", "uplift"])
+        if view.options.rank != "overall":
+            names.add("segments")
+    return names
+
+
 def figures(view: View) -> dict[str, Figure]:
     """Draw every chart that the run has the data for, and return them by name."""
-    return {name: chart.draw(view) for name, chart in CHARTS.items() if chart.can_draw(view)}
+    withheld = _withheld(view)
+    return {name: chart.draw(view) for name, chart in CHARTS.items() if chart.can_draw(view) and name not in withheld}
 
 
 def figure(view: View, name: str) -> Figure:
