@@ -6,13 +6,11 @@ import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array, ratio
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict
 from fastlift.findings.margins import INFINITE_DEGREES, widening
 from fastlift.measures.distributions import Z
 from fastlift.observations import BinOutOfOrder
 from fastlift.tables.run import Run, is_of_series
-
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +57,7 @@ def bin_order(run: Run, series: int) -> BinOrder | None:
     if z.max() <= Z * widening(pair_count * len(run.record.series) / 2, degrees):  # only one tail counts
         return BinOrder(series=series, verdict=Verdict.UNCLEAR, estimate=Estimate())
 
-    worst = np.flatnonzero(z >= z.max() * (1 - _ROUNDING))[0]  # of pairs that tie, the first
+    worst = np.flatnonzero(z >= z.max() * (1 - ROUNDING_TOLERANCE))[0]  # of pairs that tie, the first
     return BinOrder(
         series=series,
         verdict=Verdict.HIGHER,

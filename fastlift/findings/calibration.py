@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastlift.findings.evidence import Evidence, TableRow
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict, with_ends
 from fastlift.findings.margins import Margins, widening
 from fastlift.findings.standing_out import SegmentFindings, Standing
 from fastlift.measures.distributions import Z
 from fastlift.measures.statistics import are_few
 
-_ROUNDING = 1e-9
 _LEAST_EXPECTED_POSITIVES = 5
 _OPPOSITE = {Verdict.HIGHER: Verdict.LOWER, Verdict.LOWER: Verdict.HIGHER}
 
@@ -33,7 +32,10 @@ def calibration(evidence: Evidence, series: int) -> Calibration | None:
         return None
     observed_over_predicted = _observed_over_predicted(summary)
     verdict = observed_over_predicted.compared_with(
-        1, tolerance=_ROUNDING, tests=_families(evidence), degrees_of_freedom=evidence.degrees_of_freedom(series)
+        1,
+        tolerance=ROUNDING_TOLERANCE,
+        tests=_families(evidence),
+        degrees_of_freedom=evidence.degrees_of_freedom(series),
     )
     if summary["expected"] < 0:  # a ratio above 1 is then a deeper loss, so less happened
         verdict = _OPPOSITE.get(verdict, verdict)
@@ -50,16 +52,16 @@ def segment_calibration(evidence: Evidence, series: int) -> SegmentFindings | No
     """Judge a series' predictions in each segment. Each is set against its own predictions, not against the others."""
     if evidence.segment_count < 2 or evidence.summary(series).get("actual_to_expected") is None:
         return None
-    estimate, *ends = (evidence.per_segment(f"actual_to_expected{end}", series) for end in ("", "_low", "_high"))
+    estimate, *ends = (evidence.per_segment(name, series) for name in with_ends("actual_to_expected"))
     low, high = np.sort(ends, axis=0)
     expected = evidence.per_segment("expected", series)
     is_large = ~evidence.is_thin(series)
     if evidence.outcome.has_negatives:  # that hardly any came where many were predicted is just what is to be found
         is_large |= expected >= _LEAST_EXPECTED_POSITIVES
     else:  # a total below 0 has no lift, and so would count as thin
-        is_large |= np.isnan(evidence.per_segment("lift_at", series)) & ~are_few(
-            evidence.per_segment("effective_rows", series)
-        )
+        lacks_lift = np.isnan(evidence.per_segment("lift_at", series))
+        has_enough_rows = ~are_few(evidence.per_segment("effective_rows", series))
+        is_large |= lacks_lift & has_enough_rows
     is_judged = is_large & np.isfinite(high - low)
 
     tests = _families(evidence) * max(is_judged.sum(), 1)
@@ -67,7 +69,9 @@ def segment_calibration(evidence: Evidence, series: int) -> SegmentFindings | No
     if not evidence.outcome.has_negatives:  # a segment that lacks the large values would seem surely too low
         least = Z * widening(tests) * evidence.typical_errors("actual_to_expected", series, expected)
         margins = Margins(margins.below, np.maximum(margins.above, least))
-    is_off = is_judged & ((estimate - margins.below > 1 + _ROUNDING) | (estimate + margins.above < 1 - _ROUNDING))
+    is_off = is_judged & (
+        (estimate - margins.below > 1 + ROUNDING_TOLERANCE) | (estimate + margins.above < 1 - ROUNDING_TOLERANCE)
+    )
     furthest_first = np.argsort(-np.abs(estimate - 1), kind="stable")
     off = furthest_first[is_off[furthest_first]]
     had_more = (estimate[off] - 1) * expected[off] > 0

@@ -7,12 +7,11 @@ import numpy as np
 
 from fastlift.arrays import Array, evenly, ratio
 from fastlift.findings.evidence import Evidence
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict
 from fastlift.findings.margins import Margins
 from fastlift.ranking.tally import POOLED
 
 _MOST_ENDS = 21  # a range starts and ends at one of this many evenly spaced edges
-_ROUNDING = 1e-9
 
 
 class ScoreRange(NamedTuple):
@@ -54,7 +53,7 @@ def calibration_ranges(evidence: Evidence, series: int) -> list[CalibrationRange
     gap = per_range(bins.observed - bins.expected)
     margins = Margins(*(np.sqrt(np.maximum(per_range(margin**2), 0)) for margin in bins.margins))
     needed = margins.widened(len(gap) * len(evidence.series), evidence.degrees_of_freedom(series))
-    rounding = _ROUNDING * np.nansum(np.abs(bins.expected))
+    rounding = ROUNDING_TOLERANCE * np.nansum(np.abs(bins.expected))
 
     findings = []
     excesses = {Verdict.HIGHER: gap / (needed.below + rounding), Verdict.LOWER: -gap / (needed.above + rounding)}
@@ -107,7 +106,8 @@ class _Bins:
         low, high = ends
         below, above = Margins.of(self.observed, low, high)
         below = np.where(low == 0, np.sqrt(below * above), below)  # an interval that stops at 0 hides its margin
-        return Margins(below * self._cluster_factor(below), above * self._cluster_factor(below))
+        factor = self._cluster_factor(below)
+        return Margins(below * factor, above * factor)
 
     def _cluster_factor(self, margins: Array) -> float:
         """A cluster's rows spread over the bins, so their noise may add up to more than that of independent bins."""

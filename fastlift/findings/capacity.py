@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array, ratio
-from fastlift.findings.finding import Estimate
+from fastlift.findings.finding import Estimate, with_ends
 from fastlift.findings.margins import Margins
 from fastlift.measures.distributions import Z
 from fastlift.observations import ScoreName
@@ -102,7 +102,7 @@ class Capacity:
         gain = captured / self._pooled[name]
         random_gain = self._at_random().sum() / self._pooled[name]
         # The segments' own intervals miss the noise in their shares of the outcome, which a binomial one includes.
-        lift_errors = Margins.of(*map(self._column, ("lift_at", "lift_at_low", "lift_at_high"))).error
+        lift_errors = Margins.of(*map(self._column, with_ends("lift_at"))).error
         errors = lift_errors * self._at_random() / self._pooled[name]
         trials = self._pooled.get("effective_positives") or self._pooled[name]
         binomial = (max(gain * (1 - gain), 0) + Z**2 / (4 * trials)) / trials
@@ -128,7 +128,7 @@ class Capacity:
         A few tiny segments may lack one, as a day without a control row does. The others then stand in for them.
         """
         rows = table.filter(pl.col("group") != POOLED, series=self._series)
-        value, low, high = (rows[column + end].to_numpy() for end in ("", "_low", "_high"))
+        value, low, high = (rows[name].to_numpy() for name in with_ends(column))
         counts = (self._rows > 0) & (weights != 0)
         known_share = ratio(self._rows[counts & ~np.isnan(low)].sum(), self._rows[counts].sum())
         if known_share >= _LEAST_KNOWN_SHARE:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from fastlift.findings.check import has_judged_lift
 from fastlift.findings.evidence import Evidence
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict
 
-_ROUNDING = 1e-9
 _PLAIN_LIFT = 1.5  # from here up, a lift is not called near random, however wide its interval
 
 
@@ -37,7 +36,7 @@ def capture(evidence: Evidence, series: int) -> Capture | None:
 
     verdict = lift.compared_with(
         random_lift,
-        tolerance=_ROUNDING,
+        tolerance=ROUNDING_TOLERANCE,
         tests=len(evidence.series),
         degrees_of_freedom=evidence.degrees_of_freedom(series),
     )
@@ -48,10 +47,10 @@ def capture(evidence: Evidence, series: int) -> Capture | None:
     is_near_random = False
     has_peak = False
     if lift.value is not None:
-        is_noise = lift.compared_with(random_lift, tolerance=_ROUNDING) == Verdict.UNCLEAR
+        is_noise = lift.compared_with(random_lift, tolerance=ROUNDING_TOLERANCE) == Verdict.UNCLEAR
         is_near_random = is_noise and cut["depth"] < 1 and lift.value < _PLAIN_LIFT
         # Typed cut-offs, and bins that all fall short of the headline, are too coarse to show a peak.
-        are_bins_fine = not evidence.options.cutoffs and summary["max_lift"] >= lift.value - _ROUNDING
+        are_bins_fine = not evidence.options.cutoffs and summary["max_lift"] >= lift.value - ROUNDING_TOLERANCE
         has_peak = are_bins_fine and not is_inverted and not evidence.is_capacity
     return Capture(
         series=series,

@@ -11,7 +11,7 @@ import polars as pl
 
 from fastlift.checks.figures import figures_of
 from fastlift.findings.evidence import Evidence
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import Estimate, Finding, Verdict, with_ends
 from fastlift.findings.margins import Margins
 from fastlift.findings.segment_ranking import LEAST_AUC_GAP
 from fastlift.findings.standing_out import Contenders, standing_out
@@ -40,7 +40,7 @@ def class_rankings(evidence: Evidence, model: str) -> list[ClassRanking]:
     figure = "auc" if evidence.run.has_column("auc") else "ks"
     if figure == "auc":
         summaries = evidence.run.numbered("summary").filter(pl.col("series").is_in(series), group=POOLED)
-        estimate, low, high = (summaries[figure + end].to_numpy() for end in ("", "_low", "_high"))
+        estimate, low, high = (summaries[name].to_numpy() for name in with_ends(figure))
         margins = Margins.of(estimate, low, high)
     else:
         variance = ks_variance(*map(pl.col, ("ks", "ks_gain", "effective_positives", "effective_negatives")))

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastlift.arrays import Array, evenly, ratio
 from fastlift.findings.capacity import Capacity, TableRow, growth_across_segments, is_capacity
-from fastlift.findings.finding import Estimate
+from fastlift.findings.finding import Estimate, with_ends
 from fastlift.findings.margins import INFINITE_DEGREES, Margins
 from fastlift.measures.cutoffs import nearest_to_headline
 from fastlift.measures.statistics import are_few
@@ -149,10 +149,10 @@ class Evidence:
         """Return the pooled summary. If `--at` is a capacity, its figures at the cut are of all the segments' cuts."""
         series = self._given_or_lead(series)
         if series not in self._leading_summaries:
-            is_added_up = self.is_capacity and self.has_outcomes
-            self._leading_summaries[series] = self.summary(series) | (
-                Capacity(self.run, series).figures() if is_added_up else {}
-            )
+            summary = self.summary(series)
+            if self.is_capacity and self.has_outcomes:
+                summary = summary | Capacity(self.run, series).figures()
+            self._leading_summaries[series] = summary
         return self._leading_summaries[series]
 
     def leading_cut(self, series: int | None = None) -> TableRow:
@@ -198,7 +198,7 @@ class Evidence:
 
     def margins_per_segment(self, column: str, series: int) -> Margins:
         """Return the margins of a column of the summary that has an interval."""
-        return Margins.of(*(self.per_segment(column + end, series) for end in ("", "_low", "_high")))
+        return Margins.of(*(self.per_segment(name, series) for name in with_ends(column)))
 
     def typical_errors(self, column: str, series: int, sizes: Array) -> Array:
         """Return the standard error that each segment would have if its rows were like all rows.

@@ -7,6 +7,13 @@ from typing import Any, ClassVar, NamedTuple
 
 from fastlift.findings.margins import INFINITE_DEGREES, Margins
 
+ROUNDING_TOLERANCE = 1e-9  # a figure this near to its reference differs only by rounding, so no verdict rests on that
+
+
+def with_ends(column: str) -> tuple[str, str, str]:
+    """Name the columns of an estimate, of its interval's lower end, and of its upper end."""
+    return column, f"{column}_low", f"{column}_high"
+
 
 class Verdict(StrEnum):
     """How a figure compares with its reference, such as a random pick or the other segments."""

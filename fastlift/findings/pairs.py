@@ -6,11 +6,10 @@ import polars as pl
 
 from fastlift.findings.capacity import Capacity
 from fastlift.findings.evidence import Evidence, TableRow
-from fastlift.findings.finding import Estimate, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Verdict
 from fastlift.measures.comparison import MOST_MODELS
 from fastlift.ranking.tally import POOLED
 
-_ROUNDING = 1e-9
 _AS_COMPARISON = {Verdict.HIGHER: "better", Verdict.LOWER: "worse"}
 _OPPOSITE = {"better": "worse", "worse": "better"}
 _OTHER_END = {"_low": "_high", "_high": "_low", "": ""}
@@ -52,7 +51,7 @@ def _over_segments(evidence: Evidence, pair: TableRow) -> TableRow:
         figure = column.removesuffix("_diff")
         verdict = Estimate.of(figures, column).compared_with(
             0,
-            tolerance=_ROUNDING,
+            tolerance=ROUNDING_TOLERANCE,
             tests=math.comb(len(evidence.models), 2),
             degrees_of_freedom=evidence.degrees_of_freedom(pair["series"]),
         )

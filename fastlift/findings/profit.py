@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastlift.findings.evidence import Evidence, TableRow
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict
 from fastlift.measures.campaign_profit import CampaignProfit
-
-_ROUNDING = 1e-9
 
 
 class BestCut(NamedTuple):
@@ -59,7 +57,9 @@ def profit(evidence: Evidence) -> Profit | None:
     last_bin = evidence.bins(most=2)[-1]  # reads only the first bin and the last
     return Profit(
         series=evidence.lead,
-        verdict=estimate.compared_with(0, tolerance=_ROUNDING, tests=len(evidence.series), degrees_of_freedom=degrees),
+        verdict=estimate.compared_with(
+            0, tolerance=ROUNDING_TOLERANCE, tests=len(evidence.series), degrees_of_freedom=degrees
+        ),
         estimate=estimate,
         typed_cut=TypedCut(cut["depth"], cut.get("cutoff")) if evidence.has_typed_profit else None,
         best_cut=_best_cut(evidence, summary) if summary["best_profit"] else None,
@@ -76,7 +76,13 @@ def _best_cut(evidence: Evidence, summary: TableRow) -> BestCut:
     else:  # format 1
         rows = depth * summary["rows"]
         cutoff = summary["best_profit_score"]
-    return BestCut(summary["best_profit"], rows, depth, cutoff, _tied_but_left(evidence, summary))
+    return BestCut(
+        profit=summary["best_profit"],
+        rows=rows,
+        depth=depth,
+        cutoff=cutoff,
+        tied_but_left=_tied_but_left(evidence, summary),
+    )
 
 
 def _tied_but_left(evidence: Evidence, summary: TableRow) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from fastlift.arrays import Array, ratio
 from fastlift.findings.capacity import growth_across_segments
 from fastlift.findings.evidence import Evidence
+from fastlift.findings.finding import ROUNDING_TOLERANCE
 from fastlift.findings.margins import Margins
 from fastlift.findings.standing_out import Contenders, SegmentFindings, standing_out
 from fastlift.measures.distributions import Z
@@ -12,7 +13,6 @@ from fastlift.measures.distributions import Z
 KIND = "segment_rate"
 _LEAST_EXPECTED_POSITIVES = 5
 _LEAST_RELATIVE_GAP = 0.1  # of the pooled rate
-_ROUNDING = 1e-9
 
 
 def segment_rate(evidence: Evidence) -> SegmentFindings | None:
@@ -24,9 +24,8 @@ def segment_rate(evidence: Evidence) -> SegmentFindings | None:
     rate = evidence.per_segment("base_rate")
     size = evidence.per_segment("exposure" if evidence.options.exposure else "rows")
     margins = _margins(evidence, rate, size)
-    effective_positives = (pooled.get("effective_positives") or pooled["positives"]) * growth_across_segments(
-        evidence.run, series
-    )
+    pooled_positives = pooled.get("effective_positives") or pooled["positives"]
+    effective_positives = pooled_positives * growth_across_segments(evidence.run, series)
     expected_positives = effective_positives * size / size.sum()
     contenders = Contenders(
         rate,
@@ -63,7 +62,7 @@ def capped_segments(evidence: Evidence) -> int | None:
     if not _applies(evidence) or evidence.options.exposure:
         return None
     rate_at_cut = evidence.per_segment("lift_at") * evidence.per_segment("base_rate")
-    return int(np.count_nonzero(rate_at_cut > 1 - _ROUNDING))
+    return int(np.count_nonzero(rate_at_cut > 1 - ROUNDING_TOLERANCE))
 
 
 def _applies(evidence: Evidence) -> bool:

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlift.arrays import Array, ratio
-from fastlift.findings.finding import Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Verdict
 from fastlift.findings.margins import INFINITE_DEGREES, Margins, widening
 from fastlift.measures.distributions import Z
-
-_ROUNDING = 1e-9
 
 
 class Standing(NamedTuple):
@@ -119,5 +117,5 @@ def _gaps(contenders: Contenders, margins: Margins, takes_part: Array, least_gap
     gap = contenders.estimate - ratio(sum_of_others(size * contenders.estimate), sum_of_others(size))
     if_above = np.hypot(margins.below, margin_of_others(margins.above))
     if_below = np.hypot(margins.above, margin_of_others(margins.below))
-    needed = np.maximum(np.where(gap > 0, if_above, if_below), max(least_gap, _ROUNDING))
+    needed = np.maximum(np.where(gap > 0, if_above, if_below), max(least_gap, ROUNDING_TOLERANCE))
     return np.where(takes_part, gap, 0), np.where(takes_part, np.abs(gap) / needed, 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastlift.arrays import Array
 from fastlift.findings.evidence import Evidence
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict, with_ends
 from fastlift.findings.margins import Margins
 from fastlift.findings.profit import tied_but_left
 from fastlift.measures.cutoffs import shortest_cutoff
@@ -16,7 +16,6 @@ from fastlift.measures.forecast import INTERVAL_FACTOR, value_on_new_rows
 from fastlift.ranking.tally import POOLED
 
 _MOST_TESTS = 100  # neighbouring cuts share nearly all their rows, so more of them are no more chances to err
-_ROUNDING = 1e-9
 
 
 class WidestLead(NamedTuple):
@@ -63,9 +62,9 @@ def targeting(evidence: Evidence) -> Targeting | None:
 
     widened = margins.widened(min(len(cuts), _MOST_TESTS) * len(evidence.series), degrees)
     verdict = Verdict.UNCLEAR
-    if (extra - widened.below)[cuts].max() > _ROUNDING:
+    if (extra - widened.below)[cuts].max() > ROUNDING_TOLERANCE:
         verdict = Verdict.HIGHER
-    elif (extra + widened.above)[cuts].min() < -_ROUNDING:
+    elif (extra + widened.above)[cuts].min() < -ROUNDING_TOLERANCE:
         verdict = Verdict.LOWER
     return Targeting(series=series, verdict=verdict, estimate=lead.extra, widest_lead=lead)
 
@@ -115,7 +114,7 @@ def _over_random(evidence: Evidence) -> tuple[Array, Margins]:
 
 
 def _margins(evidence: Evidence, column: str) -> Margins:
-    return Margins.of(*(_per_bin(evidence, column + end) for end in ("", "_low", "_high")))
+    return Margins.of(*(_per_bin(evidence, name) for name in with_ends(column)))
 
 
 def _per_bin(evidence: Evidence, column: str) -> Array:

@@ -10,7 +10,7 @@ import polars as pl
 from fastlift.checks.arrival import COMPLETE
 from fastlift.findings.check import TESTS
 from fastlift.findings.deliveries import repeated_days
-from fastlift.findings.finding import Estimate, Finding, Verdict
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict, with_ends
 from fastlift.findings.margins import Margins
 from fastlift.findings.slope import change_along_line, largest_step
 from fastlift.findings.timeline import Timeline
@@ -18,7 +18,6 @@ from fastlift.ranking.tally import POOLED
 
 _STEP_SHARE = 0.2  # of the false-alarm rate. The line has the rest
 _UNLABELLED_FACTOR = 1.5
-_ROUNDING = 1e-9
 
 
 class Point(NamedTuple):
@@ -87,7 +86,7 @@ def change(timeline: Timeline, series: int) -> Change:
     if days.height < 2:
         return Change(series=series, verdict=Verdict.NOT_JUDGED, estimate=Estimate(), incomplete=incomplete)
 
-    values, low, high = (days[column + end].to_numpy() for end in ("", "_low", "_high"))
+    values, low, high = (days[name].to_numpy() for name in with_ends(column))
     errors = Margins.of(values, low, high).error
     tests = len(timeline.series_names)
     has_several_days = days.height > 2
@@ -96,12 +95,12 @@ def change(timeline: Timeline, series: int) -> Change:
         errors = np.sqrt(np.mean(errors**2 * rows) / rows)
     estimate = change_along_line(days["as_of"].to_physical().to_numpy().astype(float), values, errors)
     line_share = 1 - _STEP_SHARE if has_several_days else 1
-    verdict = estimate.compared_with(0, tolerance=_ROUNDING, tests=tests / line_share)
+    verdict = estimate.compared_with(0, tolerance=ROUNDING_TOLERANCE, tests=tests / line_share)
 
     step_day = None
     if has_several_days:
         split, step = largest_step(values, errors)
-        of_step = step.compared_with(0, tolerance=_ROUNDING, tests=tests * (days.height - 1) / _STEP_SHARE)
+        of_step = step.compared_with(0, tolerance=ROUNDING_TOLERANCE, tests=tests * (days.height - 1) / _STEP_SHARE)
         if of_step not in (verdict, Verdict.UNCLEAR):
             step_day = days["as_of"][split]
             verdict = of_step

@@ -125,7 +125,7 @@ class Comparison:
         plan = pairs[0].model.groups.plan
         tests: Formulas = {}
         for measure in self._tested:
-            tests |= _test(measure, model_count=len(plan.scores) // plan.outcome.series_per_model)
+            tests |= _test(measure, model_count=plan.user_model_count)
         return estimates.fill_nan(None).select("model", "against", "group", **tests, **_kept(self._swapped))
 
 
@@ -183,9 +183,8 @@ def _difference_at_one_depth(of_cut: pl.Expr, of_tie: pl.Expr) -> pl.Expr:
 
     def at_that_depth(of: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
         given_back = of(DEPTH) - depth
-        return of(of_cut) + pl.when(given_back > 0).then(
-            ratio((of(of_cut) - of(of_tie)) * given_back, depth)
-        ).otherwise(0)
+        change = ratio((of(of_cut) - of(of_tie)) * given_back, depth)
+        return of(of_cut) + pl.when(given_back > 0).then(change).otherwise(0)
 
     return at_that_depth(of_model) - at_that_depth(of_against)
 

@@ -9,6 +9,7 @@ from fastlift.arrays import Array
 from fastlift.findings.check import surest_failures
 from fastlift.findings.evidence import Evidence
 from fastlift.ranking.tally import POOLED
+from fastlift.report import numbers
 from fastlift.report.document import DisplayLimits
 from fastlift.report.sentences import say, template
 from fastlift.report.words import Words
@@ -79,6 +80,12 @@ class View(Evidence):
         if self.options.exposure:
             return say("the top $depth of exposure", depth=depth)
         return say("the top $depth", depth=depth)
+
+    def name_of_cut_at(self, depth: float) -> str:
+        """Name the headline cut by the depth that it really reaches. A capacity keeps the name that was typed."""
+        if self.is_capacity:
+            return self.cut_name
+        return say("the top $depth", depth=numbers.depth(depth))
 
     def featured(self, most: int) -> list[int]:
         """Choose up to `most` segments to show, and return their groups in order.

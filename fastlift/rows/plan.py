@@ -164,6 +164,11 @@ class RowPlan:
         return plan
 
     @property
+    def user_model_count(self) -> int:
+        """How many models the user gave. With `--classes`, each of them has a score per class."""
+        return len(self.scores) // self.outcome.series_per_model
+
+    @property
     def ranked_roles(self) -> list[str]:
         """The roles of the numbers that `model_scores` needs."""
         roles = list(self.score_names)

@@ -47,7 +47,7 @@ def _broken_factor_rule(plan: RowPlan, role: str, factor: float) -> _Rule | None
 def _broken_score_rule(plan: RowPlan, role: str, score: float) -> _Rule | None:
     options = plan.options
     # Of several models, one may be no probability. That is settled after the scan, as it is in a check.
-    is_only_model = len(plan.scores) == plan.outcome.series_per_model and not plan.is_proven
+    is_only_model = plan.user_model_count == 1 and not plan.is_proven
     is_probability = options.calibration and plan.outcome.response.is_yes_or_no and is_only_model
     is_divisor = options.double_lift and role == plan.score_names[0]
     is_prediction = (options.calibration and is_only_model) or options.double_lift

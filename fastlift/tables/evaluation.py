@@ -59,8 +59,7 @@ def evaluate(scans: Scans, bins: int, bands_for: BandsFor, leader_in: Callable[[
         leader_in: Names the leading model of some tables. It is called if there are too many to compare every pair.
     """
     plan = scans.plan
-    model_count = len(plan.scores) // plan.outcome.series_per_model
-    needs_leader = plan.has_outcomes and model_count > MOST_MODELS
+    needs_leader = plan.has_outcomes and plan.user_model_count > MOST_MODELS
     pairs = pairs_of(plan.models) if plan.has_outcomes and not needs_leader else []
     worksheets = _worksheets(plan, compares=bool(pairs))
     ranked = _rank(scans, worksheets, bins, bands_for, pairs)

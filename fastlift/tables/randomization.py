@@ -55,9 +55,10 @@ def without_unsound_effects(tables: NumberedTables, groups: Groups) -> tuple[Num
             lowest = shares.least_treated_share[POOLED]
             observations.append(NotRandomized(score.full_name, lowest, shares.most_treated_share[POOLED]))
         is_unsound |= varies
-    if between_segments := arms_differ_by_segment(
-        shares.treated_share, shares.arm_trials
-    ):  # which is the same for every model
+
+    # A segment's treated share is the same under every model, so the last model's will do.
+    between_segments = arms_differ_by_segment(shares.treated_share, shares.arm_trials)
+    if between_segments:
         observations.append(between_segments)
         is_unsound[POOLED] = True
     if not is_unsound.any():

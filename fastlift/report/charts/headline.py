@@ -49,7 +49,8 @@ def dot(contents: ChartContents, series_index: int, group: int, *, is_thin: bool
     best_possible = summary.get("best_lift_at")
     if best_possible and "cutoff" not in cut:  # the summary has it at `--at`, and not at a typed cut-off
         tooltip["Highest possible"] = show(best_possible)
-        drawn_high = drawn_high and min(drawn_high, best_possible)
+        if drawn_high is not None:
+            drawn_high = min(drawn_high, best_possible)
     return {"value": estimate.value, "low": estimate.low, "high": drawn_high, "thin": is_thin, "tip": tooltip}
 
 

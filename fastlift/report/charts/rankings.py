@@ -88,7 +88,8 @@ def _lift_point(cut: TableRow) -> CurvePoint:
     high = cut["cum_lift_high"]
     if cut.get("best_gain"):
         best_possible_lift = cut["best_gain"] / cut["depth"]
-        high = high and min(best_possible_lift, high)
+        if high is not None:
+            high = min(best_possible_lift, high)
     return CurvePoint(depth=cut["depth"], value=cut["cum_lift"], low=cut["cum_lift_low"], high=high)
 
 
@@ -224,8 +225,8 @@ def _incremental_point(row: TableRow) -> CurvePoint:
     return CurvePoint(
         depth=row["depth"],
         value=row["cum_incremental"],
-        low=row["cum_uplift_low"] and row["cum_uplift_low"] * row["cum_rows"],
-        high=row["cum_uplift_high"] and row["cum_uplift_high"] * row["cum_rows"],
+        low=None if row["cum_uplift_low"] is None else row["cum_uplift_low"] * row["cum_rows"],
+        high=None if row["cum_uplift_high"] is None else row["cum_uplift_high"] * row["cum_rows"],
     )
 
 

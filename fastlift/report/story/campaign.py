@@ -41,7 +41,7 @@ def effect_sentence(view: View, effect: Effect) -> str:
     share = effect.share_of_everyone
     return say(
         _effect_template(view, effect),
-        cut=_cut(view, effect),
+        cut=view.name_of_cut_at(effect.depth),
         items=view.words.items,
         positives=view.words.positives,
         count=None if effect.extra is None else about(abs(effect.extra)),
@@ -77,7 +77,7 @@ def uplift_sentence(view: View, effect: Effect) -> str:
         "against $everyone for everyone ($everyone_interval).",
         items=view.words.items,
         uplift=show_rate(effect.estimate.value),
-        cut=_cut(view, effect),
+        cut=view.name_of_cut_at(effect.depth),
         interval=interval(effect.estimate, show_rate),
         everyone=show_rate(of_everyone.value),
         everyone_interval=interval(of_everyone, show_rate),
@@ -123,7 +123,3 @@ def _lead_sentence(view: View, series: int, lead: WidestLead) -> str:
     if view.options.cutoffs:
         return say("Of the given cut-offs, $sentence", sentence=after_lead_in(sentence))
     return sentence
-
-
-def _cut(view: View, effect: Effect) -> str:
-    return view.cut_name if view.is_capacity else say("the top $depth", depth=depth(effect.depth))

@@ -3,7 +3,7 @@
 from fastlift.findings.class_means import ClassMeans
 from fastlift.findings.class_ranking import ClassRanking
 from fastlift.findings.finding import Verdict
-from fastlift.report.numbers import depth, times, whole_percent
+from fastlift.report.numbers import times, whole_percent
 from fastlift.report.sentences import say, template
 from fastlift.report.view import View
 from fastlift.report.words import FIGURES
@@ -23,7 +23,7 @@ def class_paragraphs(view: View, means: ClassMeans) -> list[str]:
     headline = say(
         "On average over $count classes, $cut by a class's own score holds $gain of that class, $lift random.",
         count=means.classes,
-        cut=view.cut_name if view.is_capacity else say("the top $depth", depth=depth(means.depth)),
+        cut=view.name_of_cut_at(means.depth),
         gain=whole_percent(means.gain.macro),
         lift=times(means.lift.macro),
     )

@@ -30,8 +30,10 @@ def ranking_findings(view: View, series_indexes: Sequence[int]) -> list[Finding]
     """
     captures = [capture(view, series_index) for series_index in series_indexes]
     # A campaign leads with the cut that was typed, or else with the best one.
-    of_campaign: list[Finding | None] = [targeting(view), effect(view)]
-    if view.options.is_cut_typed or (of_campaign[0] and of_campaign[0].verdict == Verdict.NOT_JUDGED):
+    of_ranking = targeting(view)
+    has_no_best_cut = of_ranking is not None and of_ranking.verdict == Verdict.NOT_JUDGED
+    of_campaign: list[Finding | None] = [of_ranking, effect(view)]
+    if view.options.is_cut_typed or has_no_best_cut:
         of_campaign.reverse()
     return [finding for finding in (profit(view), *captures, *of_campaign) if finding]
 

@@ -64,8 +64,8 @@ def _best_cut_sentence(view: View, profit: Profit, cut: BestCut) -> str:
 
 def _typed_cut_sentence(view: View, profit: Profit, cut: TypedCut) -> str:
     selected = view.cut_name
-    if view.options.ties == "keep" and not view.is_capacity:  # the cut may lie deeper than was asked
-        selected = say("the top $depth", depth=depth(cut.depth))
+    if view.options.ties == "keep":  # the cut may lie deeper than was asked
+        selected = view.name_of_cut_at(cut.depth)
     if cut.cutoff is not None:
         rule = view.rule(profit.series, cut.cutoff)
         if not cut.depth:

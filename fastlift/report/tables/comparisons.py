@@ -26,10 +26,10 @@ def comparison_tables(view: View) -> list[Table]:
 
 
 def _table_of_tests(view: View, pairs: list[TableRow], label_headers: list[str]) -> Table:
+    headline_figure = view.outcome.headline.name
+    figures = [tested_figure(view), view.area or headline_figure, headline_figure]
     picks: Picks = []
-    for figure in dict.fromkeys(
-        [tested_figure(view), view.area or view.outcome.headline.name, view.outcome.headline.name]
-    ):
+    for figure in dict.fromkeys(figures):  # once each
         picks += [f"{figure}_diff", interval_of(f"{figure}_diff"), f"{figure}_p", f"{figure}_verdict"]
     footnote = say("Verdicts allow for the number of pairs; intervals and p-values do not.")
     return table_of(view, say("Comparisons"), picks, pairs, label_headers, footnote)
