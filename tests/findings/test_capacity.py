@@ -99,3 +99,10 @@ def test_a_labels_lift_is_never_below_0():
 def test_a_segment_of_one_row_does_not_void_a_campaigns_effect():
     rows = CAMPAIGN.with_columns(day=pl.when(ID > 0).then(ID % 10))
     assert fastlift.run(rows, treatment="mailed", **QUEUE).findings.filter(kind="effect")["verdict"].item() == "higher"
+
+
+@pytest.mark.parametrize(("ties", "verdict"), [("split", "better"), ("keep", "unclear")])
+def test_queues_that_keep_their_ties_differ_in_size_so_lift_crowns_neither(ties, verdict):
+    rows = DAYS.with_columns(grade=SCORE.round(1), coin=COIN)
+    (pair,) = pooled_pairs(Evidence(fastlift.run(rows, score=["grade", "coin"], ties=ties, **QUEUE)))
+    assert (pair["model"], pair["lift_verdict"]) == ("grade", verdict)

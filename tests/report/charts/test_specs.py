@@ -1,12 +1,14 @@
 import json
 
 import altair as alt
+import polars as pl
 import pytest
 import vl_convert
 
 import fastlift
 from fastlift import FastliftError
 from fastlift.report.writers.fonts import font_warning
+from tests.helpers import scored_rows
 from tests.results import HOSTILE, SHAPES, result_of
 
 VEGA_LITE_5 = max(version for version in vl_convert.get_vegalite_versions() if version.startswith("5.2"))
@@ -68,3 +70,24 @@ def test_a_notebook_shows_names_as_text():
 def test_a_missing_font_is_reported():
     assert font_warning(["Ωмега"]) is None
     assert "Install the Noto fonts" in font_warning(["\U00050000"])
+
+
+def saved_charts(result, folder):
+    result.save(folder)
+    return {spec.name.removesuffix(".vl.json") for spec in folder.glob("*.vl.json")}
+
+
+@pytest.mark.parametrize("is_randomized", [True, False])
+def test_only_a_randomized_campaign_has_charts_of_its_effect(tmp_path, is_randomized):
+    chance = 0.5 if is_randomized else 2 * pl.col("score")
+    rows = scored_rows(4000).with_columns(mailed=pl.col("id") % 10 < 10 * chance)
+    result = fastlift.run(rows, treatment="mailed", by="region", cost=1, value=90)
+    of_effect = {"profit", "incremental", "uplift", "segments"}
+    assert saved_charts(result, tmp_path) & of_effect == (of_effect if is_randomized else set())
+
+
+@pytest.mark.parametrize(("scale", "is_drawn"), [(1, True), (100, False)])
+def test_a_check_draws_calibration_only_while_the_score_is_a_probability(tmp_path, scale, is_drawn):
+    baseline = fastlift.run(scored_rows(4000), calibration=True)
+    today = scored_rows(4000, 1).with_columns(pl.col("score") * scale)
+    assert ("calibration" in saved_charts(fastlift.check(today, baseline=baseline), tmp_path)) == is_drawn
