@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fastlift.findings.evidence import Evidence, TableRow
+from fastlift.findings.evidence import Evidence
 from fastlift.findings.finding import Estimate, Finding, Verdict
 from fastlift.findings.margins import widening
 from fastlift.findings.pairs import pooled_pairs, tested_figure
 from fastlift.measures.comparison import MOST_MODELS
 from fastlift.ranking.tally import POOLED
+from fastlift.tables.run import TableRow
 
 # Where no model wins, an exception is a further chance to take a side wrongly. It then counts as this many tests.
 _TESTS_WITHOUT_WINNER = 10

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastlift.findings.evidence import Evidence, TableRow
+from fastlift.findings.evidence import Evidence
 from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict, with_ends
 from fastlift.findings.margins import Margins, widening
 from fastlift.findings.standing_out import SegmentFindings, Standing
 from fastlift.measures.distributions import Z
 from fastlift.measures.statistics import are_few
+from fastlift.tables.run import TableRow
 
 _LEAST_EXPECTED_POSITIVES = 5
 _OPPOSITE = {Verdict.HIGHER: Verdict.LOWER, Verdict.LOWER: Verdict.HIGHER}

@@ -11,14 +11,12 @@ import numpy as np
 import polars as pl
 
 from fastlift.arrays import Array, ratio
-from fastlift.findings.finding import Estimate, with_ends
+from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, with_ends
 from fastlift.findings.margins import Margins
 from fastlift.measures.distributions import Z
 from fastlift.observations import ScoreName
 from fastlift.ranking.tally import POOLED
-from fastlift.tables.run import Run
-
-TableRow = dict[str, Any]  # of a table, by column
+from fastlift.tables.run import Run, TableRow
 
 _LEAST_KNOWN_SHARE = 0.98  # of the selected rows
 
@@ -67,8 +65,7 @@ class Capacity:
         of_segments = pairs.filter(pl.col("group") != POOLED, series=self._series)
         figures: TableRow = of_segments.select(pl.selectors.matches("_both$|_only_").sum()).row(0, named=True)
         record = self._run.record
-        names = [series.full_name for series in record.series]
-        rival = Capacity(self._run, names.index(ScoreName(against, record.series[self._series].class_name)))
+        rival = self._rival(against)
 
         # Kept ties make the two select different numbers. The weights are of both, so their order does not matter.
         sizes = self._rows + rival._rows
@@ -87,6 +84,15 @@ class Capacity:
                 difference = Estimate.around(ours[f"{name}_at"] - theirs[f"{name}_at"], added_up.high - added_up.value)
             figures |= _as_columns(f"{name}_diff", difference)
         return figures
+
+    def selects_as_many_as(self, against: str) -> bool:
+        """Whether another model takes as many rows from each segment. It may not if ties are kept whole."""
+        return bool(np.allclose(self._rows, self._rival(against)._rows, rtol=ROUNDING_TOLERANCE))
+
+    def _rival(self, model: str) -> "Capacity":
+        all_series = self._run.record.series
+        names = [series.full_name for series in all_series]
+        return Capacity(self._run, names.index(ScoreName(model, all_series[self._series].class_name)))
 
     def _gain_and_lift(self, selected: float) -> TableRow:
         name = self._run.record.outcome.captured

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlift.findings.evidence import Evidence, TableRow
+from fastlift.findings.evidence import Evidence
+from fastlift.tables.run import TableRow
 
 _TIE_DECIMALS = 9  # lifts that agree this far keep the order of their classes
 

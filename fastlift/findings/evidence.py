@@ -8,16 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from fastlift.arrays import Array, evenly, ratio
-from fastlift.findings.capacity import Capacity, TableRow, growth_across_segments, is_capacity
+from fastlift.findings.capacity import Capacity, growth_across_segments, is_capacity
 from fastlift.findings.finding import Estimate, with_ends
 from fastlift.findings.margins import INFINITE_DEGREES, Margins
 from fastlift.measures.cutoffs import nearest_to_headline
 from fastlift.measures.statistics import are_few
 from fastlift.ranking.tally import POOLED
 from fastlift.tables.randomization import NOT_RANDOMIZED, arms_differ_by_segment
-from fastlift.tables.run import Run
-
-__all__ = ["Evidence", "TableRow"]
+from fastlift.tables.run import Run, TableRow
 
 # Each column of the gains table, and the summary's column that holds it at `--at`.
 _AT_HEADLINE = {

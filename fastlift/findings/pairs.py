@@ -5,10 +5,11 @@ import math
 import polars as pl
 
 from fastlift.findings.capacity import Capacity
-from fastlift.findings.evidence import Evidence, TableRow
+from fastlift.findings.evidence import Evidence
 from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Verdict
 from fastlift.measures.comparison import MOST_MODELS
 from fastlift.ranking.tally import POOLED
+from fastlift.tables.run import TableRow
 
 _AS_COMPARISON = {Verdict.HIGHER: "better", Verdict.LOWER: "worse"}
 _OPPOSITE = {"better": "worse", "worse": "better"}
@@ -46,7 +47,8 @@ def pooled_pairs(evidence: Evidence) -> list[TableRow]:
 
 def _over_segments(evidence: Evidence, pair: TableRow) -> TableRow:
     """A pair's differences at the headline cut, if that is a capacity, and their verdicts."""
-    figures = Capacity(evidence.run, pair["series"]).differences(pair["against"])
+    capacity = Capacity(evidence.run, pair["series"])
+    figures = capacity.differences(pair["against"])
     for column in [name for name in figures if name.endswith("_diff")]:
         figure = column.removesuffix("_diff")
         verdict = Estimate.of(figures, column).compared_with(
@@ -55,8 +57,8 @@ def _over_segments(evidence: Evidence, pair: TableRow) -> TableRow:
             tests=math.comb(len(evidence.models), 2),
             degrees_of_freedom=evidence.degrees_of_freedom(pair["series"]),
         )
-        if evidence.options.ties == "keep" and figure != "profit":  # the two models then select different numbers
-            verdict = Verdict.UNCLEAR
+        if figure != "profit" and not capacity.selects_as_many_as(pair["against"]):
+            verdict = Verdict.UNCLEAR  # any model has less lift in a longer queue
         figures[f"{figure}_verdict"] = _AS_COMPARISON.get(verdict, "unclear")
     return figures
 

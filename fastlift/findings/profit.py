@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fastlift.findings.evidence import Evidence, TableRow
+from fastlift.findings.evidence import Evidence
 from fastlift.findings.finding import ROUNDING_TOLERANCE, Estimate, Finding, Verdict
 from fastlift.measures.campaign_profit import CampaignProfit
+from fastlift.tables.run import TableRow
 
 
 class BestCut(NamedTuple):

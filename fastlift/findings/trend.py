@@ -76,11 +76,16 @@ class CheckedDays:
     failed_groups: tuple[FailedGroup, ...]  # the worst first
 
 
-def change(timeline: Timeline, series: int) -> Change:
-    """Judge a series' pooled rows over the days. All series share one false-alarm rate."""
+def changes(timeline: Timeline) -> list[Change]:
+    """Judge each series' pooled rows over the days. All series share one false-alarm rate."""
+    repeats = [repeat.day for repeat in repeated_days(timeline)]
+    return [_change(timeline, series, left_out=repeats) for series in range(len(timeline.series_names))]
+
+
+def _change(timeline: Timeline, series: int, left_out: list[date]) -> Change:
     column = timeline.outcome.headline.column
     days = timeline.days_of(series).drop_nulls([column, f"{column}_low"]).join(timeline.history.days, on="as_of")
-    days = days.filter(~pl.col("as_of").is_in([repeat.day for repeat in repeated_days(timeline)])).sort("as_of")
+    days = days.filter(~pl.col("as_of").is_in(left_out)).sort("as_of")
     incomplete = tuple(days.filter(_lacks_labels(timeline))["as_of"])
     days = days.filter(~_lacks_labels(timeline))
     if days.height < 2:

@@ -14,7 +14,7 @@ from fastlift.findings.segment_ranking import segment_ranking
 from fastlift.findings.segment_rate import segment_rate
 from fastlift.findings.standing_out import SegmentFindings
 from fastlift.findings.timeline import Timeline
-from fastlift.findings.trend import change
+from fastlift.findings.trend import changes
 from fastlift.observations import ScoreName
 from fastlift.report.document import DisplayLimits
 from fastlift.report.story.pooled import calibration_findings, ranking_findings, statement
@@ -57,9 +57,8 @@ def findings_of_run(run: Run) -> pl.DataFrame:
 def findings_of_trend(timeline: Timeline) -> pl.DataFrame:
     """Tabulate, for each series, whether its headline figure moved over the days. Then any days that look wrong."""
     rows = []
-    for series_index in range(len(timeline.series_names)):
-        finding = change(timeline, series_index)
-        rows.append(_row(finding, timeline.score_name(series_index), change_sentence(timeline, finding)))
+    for finding in changes(timeline):
+        rows.append(_row(finding, timeline.score_name(finding.series), change_sentence(timeline, finding)))
     for of_day in (*repeated_days(timeline), *unusual_volumes(timeline)):
         verdict = {"kind": of_day.kind, "verdict": of_day.verdict.value, "estimate": of_day.estimate.value}
         rows.append(dict.fromkeys(SCHEMA) | verdict | {"text": day_sentence(of_day)})

@@ -7,7 +7,7 @@ Users see keys as names: `model`, `class`, `scope` and the `--by` columns. Insid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -22,6 +22,8 @@ from fastlift.text import free_name, segment_name
 TableName = Literal["gains", "summary", "comparisons", "double_lift", "checks"]
 TABLES: tuple[TableName, ...] = ("gains", "summary", "comparisons", "double_lift", "checks")
 NUMBERS = ["series", "group"]
+
+TableRow = dict[str, Any]  # by column
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -106,3 +106,9 @@ def test_queues_that_keep_their_ties_differ_in_size_so_lift_crowns_neither(ties,
     rows = DAYS.with_columns(grade=SCORE.round(1), coin=COIN)
     (pair,) = pooled_pairs(Evidence(fastlift.run(rows, score=["grade", "coin"], ties=ties, **QUEUE)))
     assert (pair["model"], pair["lift_verdict"]) == ("grade", verdict)
+
+
+def test_keeping_ties_changes_no_verdict_where_no_scores_tie():
+    rows = DAYS.with_columns(fine=SCORE + ID * 1e-9, coin=COIN + ID * 1e-9)
+    (pair,) = pooled_pairs(Evidence(fastlift.run(rows, score=["fine", "coin"], ties="keep", **QUEUE)))
+    assert (pair["model"], pair["lift_verdict"]) == ("fine", "better")

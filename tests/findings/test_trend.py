@@ -8,7 +8,7 @@ import pytest
 
 import fastlift
 from fastlift.findings.timeline import Timeline
-from fastlift.findings.trend import change, checked_days
+from fastlift.findings.trend import changes, checked_days
 from tests.checks.days import BASELINE, NOW, SCORE
 from tests.findings.tables import edited, interval, result_of
 from tests.helpers import scored_rows
@@ -29,7 +29,7 @@ def timeline_of(*lifts):
 
 @pytest.mark.parametrize(("last", "verdict"), [(2.51, "higher"), (2.49, "unclear"), (1.51, "unclear"), (1.49, "lower")])
 def test_two_days_are_set_against_each_other(last, verdict):
-    moved = change(timeline_of((None, 0), (2, 0.3), (None, 0), (last, 0.4), (None, 0)), 0)
+    moved = changes(timeline_of((None, 0), (2, 0.3), (None, 0), (last, 0.4), (None, 0)))[0]
     assert (moved.verdict, moved.ends) == (verdict, ((date(2025, 1, 2), 2), (date(2025, 1, 4), last)))
     assert moved.estimate == pytest.approx((last - 2, last - 2.5, last - 1.5))
 
@@ -41,23 +41,23 @@ def wobbling(lifts, wobble=0.1):
 
 @pytest.mark.parametrize(("per_day", "verdict"), [(-0.008, "lower"), (0, "unclear"), (0.008, "higher")])
 def test_a_steady_change_is_found_that_two_days_would_miss(per_day, verdict):
-    moved = change(wobbling([3 + per_day * day for day in range(29)]), 0)
+    moved = changes(wobbling([3 + per_day * day for day in range(29)]))[0]
     assert (moved.verdict, moved.estimate.value, moved.step_day) == (verdict, pytest.approx(28 * per_day), None)
 
 
 def test_days_that_vary_by_more_than_their_noise_need_a_steeper_line():
-    assert change(wobbling([3 - 0.008 * day for day in range(29)], wobble=0.5), 0).verdict == "unclear"
+    assert changes(wobbling([3 - 0.008 * day for day in range(29)], wobble=0.5))[0].verdict == "unclear"
 
 
 def test_days_that_move_together_count_as_fewer():
     """So smooth a line, with such errors, is what a rolling window gives by chance."""
-    assert change(wobbling([3 - 0.008 * day for day in range(29)], wobble=0), 0).verdict == "unclear"
+    assert changes(wobbling([3 - 0.008 * day for day in range(29)], wobble=0))[0].verdict == "unclear"
 
 
 @pytest.mark.parametrize("good_days", [1, 2, 28, 29])
 @pytest.mark.parametrize(("later", "verdict"), [(1.5, "lower"), (4.5, "higher")])
 def test_a_step_near_either_end_is_found_though_the_line_misses_it(good_days, later, verdict):
-    moved = change(wobbling([3] * good_days + [later] * (30 - good_days)), 0)
+    moved = changes(wobbling([3] * good_days + [later] * (30 - good_days)))[0]
     assert (moved.verdict, moved.step_day) == (verdict, date(2025, 1, good_days + 1))
     assert moved.estimate.value == pytest.approx(later - 3, abs=0.11)
 
@@ -66,7 +66,7 @@ def test_one_better_labelled_day_does_not_rule_out_the_others():
     days = [scored_rows(4000, seed) for seed in range(6)]
     days[1:] = [rows.with_columns(label=pl.when(pl.col("id") % 10 > 0).then("label")) for rows in days[1:]]
     trend = fastlift.trend([fastlift.run(rows, as_of=f"2025-01-0{day}") for day, rows in enumerate(days, 1)])
-    assert change(Timeline(trend), 0).days == 6
+    assert changes(Timeline(trend))[0].days == 6
 
 
 @pytest.mark.parametrize("are_left_out", [False, True])
@@ -77,13 +77,13 @@ def test_a_day_whose_negatives_lack_their_labels_does_not_count(are_left_out):
         days[-1].filter(has_label) if are_left_out else days[-1].with_columns(label=pl.when(has_label).then("label"))
     )
     trend = fastlift.trend([fastlift.run(rows, as_of=f"2025-01-0{day}") for day, rows in enumerate(days, 1)])
-    moved = change(Timeline(trend), 0)
+    moved = changes(Timeline(trend))[0]
     assert (moved.verdict, moved.days, moved.incomplete) == ("unclear", 4, (date(2025, 1, 5),))
     assert "Left out of the trend, as labels seem still to be arriving: 2025-01-05." in repr(trend)
 
 
 def test_one_day_with_a_figure_is_not_judged():
-    moved = change(timeline_of((2, 0.3), (None, 0)), 0)
+    moved = changes(timeline_of((2, 0.3), (None, 0)))[0]
     assert (moved.verdict, moved.ends) == ("not_judged", None)
 
 

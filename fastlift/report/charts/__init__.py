@@ -9,78 +9,70 @@ from fastlift.report.document import Figure
 from fastlift.report.view import View
 
 
-def _always(view: View) -> bool:
-    return True
+class _Need(NamedTuple):
+    """Something that a run must have for a chart to be drawn."""
 
-
-def _has_outcomes(view: View) -> bool:
-    return view.has_outcomes
-
-
-def _has_outcomes_and_segments(view: View) -> bool:
-    return view.has_outcomes and view.segment_count > 0
-
-
-def _has_double_lift(view: View) -> bool:
-    return view.run.double_lift is not None
-
-
-def _is_check(view: View) -> bool:
-    return bool(view.record.check)
+    words: str  # for the user who asks for a chart that cannot be drawn
+    is_met: Callable[[View], bool]
 
 
 class _Chart(NamedTuple):
-    """A kind of chart, and what a run must have for it to be drawn."""
+    """A kind of chart."""
 
     draw: Callable[[View], Figure]
-    needs: str  # in words, for the user who asks for a chart that cannot be drawn
-    column: str  # which the run's tables must have
-    condition: Callable[[View], bool] = _has_outcomes
+    needs: list[_Need]
 
-    def can_draw(self, view: View) -> bool:
-        return view.run.has_column(self.column) and self.condition(view)
+    def unmet_need(self, view: View) -> _Need | None:
+        return next((need for need in self.needs if not need.is_met(view)), None)
 
 
-_NEEDS_LABELS = "labels or a target, and no --treatment"
+def _needs_column(column: str, words: str) -> _Need:
+    return _Need(words, lambda view: view.has_outcomes and view.run.has_column(column))
+
+
+def _is_withheld(view: View, column: str) -> bool:
+    """Whether the run has this column of the gains table, but declines to state any value in it."""
+    return view.run.has_column(column) and view.run.gains[column].is_null().all()
+
+
+_RANKING_WORDS = "labels or a target, and no --treatment"
+_SEGMENTS = _Need("labels and --by", lambda view: view.has_outcomes and view.segment_count > 0)
+_PREDICTIONS = _Need("scores that can be read as predictions", lambda view: not _is_withheld(view, "expected"))
+_EFFECTS = _Need(
+    "treated and control rows that were chosen at random, or --propensity",
+    lambda view: not _is_withheld(view, "cum_uplift"),
+)
+# If all rows were ranked together, the chart of segments shows their shares of the bins, and no effect.
+_SEGMENTS_EFFECTS = _Need(_EFFECTS.words, lambda view: view.options.rank == "overall" or _EFFECTS.is_met(view))
+
 CHARTS = {
-    "gains": _Chart(rankings.gains, _NEEDS_LABELS, column="cum_gain"),
-    "lift": _Chart(rankings.lift, _NEEDS_LABELS, column="cum_lift"),
-    "bins": _Chart(bars.bins, _NEEDS_LABELS, column="rate"),
-    "ks": _Chart(rankings.ks, "labels, and no --treatment", column="ks"),
-    "segments": _Chart(segments.segments, "labels and --by", column="rows", condition=_has_outcomes_and_segments),
-    "profit": _Chart(rankings.profit, "--cost or --value", column="cum_profit"),
-    "amount": _Chart(rankings.amount, "--amount", column="cum_amount"),
-    "drift": _Chart(bars.drift, "--cutoffs-from", column="baseline_share", condition=_always),
-    "calibration": _Chart(predictions.calibration, "--calibration", column="expected"),
-    "double_lift": _Chart(predictions.double_lift, "--double-lift", column="rows", condition=_has_double_lift),
-    "incremental": _Chart(rankings.incremental, "--treatment", column="cum_incremental"),
-    "uplift": _Chart(bars.uplift, "--treatment", column="uplift"),
-    "checks": _Chart(checks.checks, "a check", column="rows", condition=_is_check),
+    "gains": _Chart(rankings.gains, [_needs_column("cum_gain", _RANKING_WORDS)]),
+    "lift": _Chart(rankings.lift, [_needs_column("cum_lift", _RANKING_WORDS)]),
+    "bins": _Chart(bars.bins, [_needs_column("rate", _RANKING_WORDS)]),
+    "ks": _Chart(rankings.ks, [_needs_column("ks", "labels, and no --treatment")]),
+    "segments": _Chart(segments.segments, [_SEGMENTS, _SEGMENTS_EFFECTS]),
+    "profit": _Chart(rankings.profit, [_needs_column("cum_profit", "--cost or --value"), _EFFECTS]),
+    "amount": _Chart(rankings.amount, [_needs_column("cum_amount", "--amount")]),
+    "drift": _Chart(bars.drift, [_Need("--cutoffs-from", lambda view: view.run.has_column("baseline_share"))]),
+    "calibration": _Chart(predictions.calibration, [_needs_column("expected", "--calibration"), _PREDICTIONS]),
+    "double_lift": _Chart(
+        predictions.double_lift, [_Need("--double-lift", lambda view: view.run.double_lift is not None)]
+    ),
+    "incremental": _Chart(rankings.incremental, [_needs_column("cum_incremental", "--treatment"), _EFFECTS]),
+    "uplift": _Chart(bars.uplift, [_needs_column("uplift", "--treatment"), _EFFECTS]),
+    "checks": _Chart(checks.checks, [_Need("a check", lambda view: bool(view.record.check))]),
 }
-
-
-def _withheld(view: View) -> set[str]:
-    """Name the charts that would be blank, because the run declines to state what they show."""
-    gains = view.run.gains
-    names = set()
-    if view.run.has_column("expected") and gains["expected"].is_null().all():
-        names.add("calibration")
-    if view.run.has_column("cum_uplift") and gains["cum_uplift"].is_null().all():
-        names.update(["profit", "incremental", "uplift"])
-        if view.options.rank != "overall":
-            names.add("segments")
-    return names
 
 
 def figures(view: View) -> dict[str, Figure]:
     """Draw every chart that the run has the data for, and return them by name."""
-    withheld = _withheld(view)
-    return {name: chart.draw(view) for name, chart in CHARTS.items() if chart.can_draw(view) and name not in withheld}
+    return {name: chart.draw(view) for name, chart in CHARTS.items() if not chart.unmet_need(view)}
 
 
 def figure(view: View, name: str) -> Figure:
     """Draw one of `CHARTS`, or raise an error that says what the run lacks for it."""
     chart = CHARTS[name]
-    if not chart.can_draw(view):
-        raise FastliftError(f"The {name} chart needs {chart.needs}, which this run did not have")
+    need = chart.unmet_need(view)
+    if need:
+        raise FastliftError(f"The {name} chart needs {need.words}, which this run did not have")
     return chart.draw(view)

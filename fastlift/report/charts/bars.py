@@ -1,6 +1,5 @@
 """Charts with a bar per bin: its rate, its uplift, or its share of the rows beside the baseline's."""
 
-from fastlift.findings.evidence import TableRow
 from fastlift.report.charts import style
 from fastlift.report.charts.contents import ChartContents, Ranking
 from fastlift.report.charts.labels import label_of
@@ -9,6 +8,7 @@ from fastlift.report.document import Figure, Spec
 from fastlift.report.numbers import span
 from fastlift.report.view import View
 from fastlift.report.words import capitalised
+from fastlift.tables.run import TableRow
 from fastlift.text import decimal, percent, quantity, quoted
 
 _MOST_LABELLED_BARS = 12

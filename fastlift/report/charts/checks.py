@@ -6,7 +6,6 @@ from typing import NamedTuple
 import polars as pl
 
 from fastlift.findings.check import causes_first
-from fastlift.findings.evidence import TableRow
 from fastlift.measures.measure import Format
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts import style
@@ -17,6 +16,7 @@ from fastlift.report.numbers import SHOW
 from fastlift.report.sentences import say, template
 from fastlift.report.story.check import format_of_test
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 
 _MOST_SEGMENTS = 30
 _HEIGHT_PER_GROUP = 26

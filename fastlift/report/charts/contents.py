@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.labels import distinct, labels
 from fastlift.report.charts.menu import IS_OF_CHOSEN_GROUP, with_menu
 from fastlift.report.charts.style import in_palette
 from fastlift.report.document import Spec
 from fastlift.report.view import MOST_SEGMENT_BINS, MOST_SERIES, View
+from fastlift.tables.run import TableRow
 
 RANDOM_PICK = "Random pick"
 PERFECT_RANKING = "Perfect ranking"

@@ -6,12 +6,12 @@
 from collections.abc import Callable
 from typing import NamedTuple, NotRequired, TypedDict
 
-from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts.contents import CHOSEN_SEGMENT, RESERVED_NAMES, ChartContents, Ranking
 from fastlift.report.charts.labels import labels
 from fastlift.report.charts.menu import IS_OF_CHOSEN_GROUP
 from fastlift.report.document import Field, Spec
+from fastlift.tables.run import TableRow
 
 MOST_OVERLAID_SEGMENTS = 6
 ZERO_TO_ONE = {"domain": [0, 1]}  # a scale

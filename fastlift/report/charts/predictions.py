@@ -3,7 +3,6 @@
 import polars as pl
 
 from fastlift.arrays import evenly
-from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.charts import style
 from fastlift.report.charts.contents import ChartContents
@@ -12,6 +11,7 @@ from fastlift.report.charts.style import INK, PALETTE, TOOLTIP, Datum, layer
 from fastlift.report.document import Figure, Spec
 from fastlift.report.numbers import span
 from fastlift.report.view import MOST_SEGMENT_BINS, View
+from fastlift.tables.run import TableRow
 from fastlift.text import decimal, printable, quoted
 
 _MOST_POOLED_BINS = 100  # in the double lift chart

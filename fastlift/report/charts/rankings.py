@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from fastlift.findings.evidence import TableRow
 from fastlift.report.charts.contents import PERFECT_RANKING, RANDOM_PICK, Ranking
 from fastlift.report.charts.curve_figure import curve_figure
 from fastlift.report.charts.curves import BELOW_RING, ZERO_TO_ONE, CurveChart, CurvePoint, Guides, Marker
@@ -12,6 +11,7 @@ from fastlift.report.document import Field, Figure
 from fastlift.report.numbers import depth, money, span, times, whole_percent
 from fastlift.report.view import View
 from fastlift.report.words import capitalised
+from fastlift.tables.run import TableRow
 from fastlift.text import decimal, quantity, quoted
 
 _DIAGONAL: list[tuple[float, float]] = [(0, 0), (1, 1)]

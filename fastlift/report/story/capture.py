@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from fastlift.findings.capture import Capture
-from fastlift.findings.evidence import TableRow
 from fastlift.findings.finding import Estimate, Verdict
 from fastlift.report.numbers import SHOW, depth, interval, times, whole_percent
 from fastlift.report.sentences import say, template
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 from fastlift.text import percent, quoted
 
 # By how the cut is given.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from fastlift.checks.conclusion import LEAST_OF_A_CLASS
 from fastlift.findings.check import OF_ALL_MODELS, causes_first, conclusion, unjudged_segments
-from fastlift.findings.evidence import TableRow
 from fastlift.measures.measure import Format
 from fastlift.report.numbers import SHOW
 from fastlift.report.sentences import all_quoted, say, say_counted, template, with_and, with_commas
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 from fastlift.text import quoted
 
 _MOST_OTHER_FAILURES = 4

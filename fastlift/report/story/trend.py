@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fastlift.findings.deliveries import DayFinding, RepeatedDay, Volume, repeated_days, unusual_volumes
 from fastlift.findings.finding import Verdict
 from fastlift.findings.timeline import Timeline
-from fastlift.findings.trend import Change, CheckedDays, change, checked_days
+from fastlift.findings.trend import Change, CheckedDays, changes, checked_days
 from fastlift.report.numbers import SHOW
 from fastlift.report.sentences import say, say_counted, template, with_and
 from fastlift.report.story.check import TEST_WORDS
@@ -55,10 +55,10 @@ def trend_answer(timeline: Timeline) -> list[str]:
     checked = checked_days(timeline)
     if checked:
         paragraphs += _about_checks(timeline, checked)
-    changes = [change(timeline, series_index) for series_index in range(min(len(timeline.series_names), MOST_SERIES))]
-    paragraphs += [change_sentence(timeline, finding) for finding in changes if finding.ends]
+    shown = changes(timeline)[:MOST_SERIES]
+    paragraphs += [change_sentence(timeline, finding) for finding in shown if finding.ends]
     paragraphs = paragraphs or [_too_few_results(timeline)]
-    incomplete = sorted({day for finding in changes for day in finding.incomplete})
+    incomplete = sorted({day for finding in shown for day in finding.incomplete})
     if incomplete:
         days = with_and([str(day) for day in incomplete])
         paragraphs.append(say("Left out of the trend, as labels seem still to be arriving: $days.", days=days))

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.document import Table
 from fastlift.report.sentences import say, template
@@ -18,6 +17,7 @@ from fastlift.report.tables.layout import (
     table_of,
 )
 from fastlift.report.view import MOST_SEGMENT_BINS, View
+from fastlift.tables.run import TableRow
 from fastlift.text import printable
 
 # What a cut-off selects.

@@ -3,12 +3,12 @@
 import polars as pl
 
 from fastlift.findings.check import named_tests
-from fastlift.findings.evidence import TableRow
 from fastlift.report.document import Field, Mixed, Table
 from fastlift.report.sentences import say, template
 from fastlift.report.story.check import TEST_WORDS, format_of_test
 from fastlift.report.tables.layout import series_header
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 
 _OUTCOMES = {
     "passed": template("passed"),

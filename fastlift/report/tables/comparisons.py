@@ -1,11 +1,11 @@
 """The tables that have a row per pair of models."""
 
-from fastlift.findings.evidence import TableRow
 from fastlift.findings.pairs import pooled_pairs, tested_figure
 from fastlift.report.document import Table
 from fastlift.report.sentences import say
 from fastlift.report.tables.layout import OUTCOME_COLUMNS, Picks, interval_of, table_of
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 
 
 def comparison_tables(view: View) -> list[Table]:

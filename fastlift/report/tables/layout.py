@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastlift.findings.evidence import TableRow
 from fastlift.report.document import Bounds, Cells, Field, Table
 from fastlift.report.sentences import say, template
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 from fastlift.text import printable
 
 # A run has only some of each, by its kind of outcome.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from fastlift.findings.evidence import TableRow
 from fastlift.ranking.tally import POOLED
 from fastlift.report.document import Table
 from fastlift.report.sentences import say, template
@@ -18,6 +17,7 @@ from fastlift.report.tables.layout import (
     table_of,
 )
 from fastlift.report.view import View
+from fastlift.tables.run import TableRow
 
 _HEADLINE_CUT_PICKS: Picks = [
     "gain_at",

@@ -91,3 +91,9 @@ def test_a_check_draws_calibration_only_while_the_score_is_a_probability(tmp_pat
     baseline = fastlift.run(scored_rows(4000), calibration=True)
     today = scored_rows(4000, 1).with_columns(pl.col("score") * scale)
     assert ("calibration" in saved_charts(fastlift.check(today, baseline=baseline), tmp_path)) == is_drawn
+
+
+def test_a_chart_that_would_be_blank_is_refused_with_the_cause():
+    rows = scored_rows(4000).with_columns(mailed=pl.col("id") % 10 < 20 * pl.col("score"))
+    with pytest.raises(FastliftError, match="The uplift chart needs treated and control rows that were chosen at"):
+        fastlift.run(rows, treatment="mailed").uplift_chart()
