@@ -36,11 +36,16 @@ def with_error(row, name):
     return row[name], (row[f"{name}_high"] - row[name]) / Z
 
 
-def assert_slightly_wider(error, textbook_error, by_at_most):
-    """An uplift's interval allows for one more event than the textbook's does, which matters little in large arms."""
-    excess = np.array(error) / np.array(textbook_error) - 1
-    assert np.all(excess > 0), excess
-    assert np.all(excess <= by_at_most), excess
+def uplift_margin(textbook_error, mailing, target, treated_rows, control_rows):
+    """How far our interval reaches above an uplift. It allows for one more event of a typical size in each arm."""
+    outcome = pl.col(target)
+    deviation = outcome - outcome.mean().over("treated")
+    typical_event = mailing.select((deviation**2).sum() / outcome.sum()).item()
+    if_treated = typical_event / np.array(treated_rows)
+    if_control = typical_event / np.array(control_rows)
+    variance = np.array(textbook_error) ** 2 + if_treated**2 + if_control**2
+    shift = Z**2 / 2 * np.maximum(if_treated - if_control, 0)
+    return shift + np.sqrt(Z**2 * variance + shift**2)
 
 
 def tail_factor(policies, target, exposure):
@@ -62,17 +67,17 @@ def mailing(cases):
 def test_uplift_by_depth(published, mailing):
     intervals = {"score_logit": (0.0262559455, 0.06935947716), "score_tree": (0.0322303226, 0.07024603766)}
     for (score, interval), table in zip(intervals.items(), published("depth | N_T"), strict=True):
-        _, treated, _, _, uplift, cumulative, error, incremental, _ = zip(*table, strict=True)
+        depth, treated, _, _, uplift, cumulative, error, incremental, _ = zip(*table, strict=True)
         gains = fastlift.run(mailing, score=score, label="visit", treatment="treated").gains
         close(gains["rows_treated"].cum_sum(), treated)
         close([gains["uplift"], gains["cum_uplift"], gains["cum_incremental"]], [uplift, cumulative, incremental])
         close(gains.select("cum_uplift_low", "cum_uplift_high").rows()[::9], [interval, (0.03888901722, 0.05156845685)])
+        control = np.array(depth) * mailing.height - treated
         plain = fastlift.run(mailing, score=score, target="visit", treatment="treated").gains
-        assert_slightly_wider(with_error(plain, "cum_uplift")[1], error, by_at_most=0.005)
-    spend = fastlift.run(mailing, score="score_tree", target="spend", treatment="treated")
-    spend_uplift, spend_error = with_error(pooled(spend), "uplift")
-    close(spend_uplift, 0.4244122159)
-    assert_slightly_wider(spend_error, 0.1303298072, by_at_most=0.02)
+        close(plain["cum_uplift_high"] - plain["cum_uplift"], uplift_margin(error, mailing, "visit", treated, control))
+    spend = pooled(fastlift.run(mailing, score="score_tree", target="spend", treatment="treated"))
+    margin = uplift_margin(0.1303298072, mailing, "spend", treated[-1], control[-1])
+    close([spend["uplift"], spend["uplift_high"] - spend["uplift"]], [0.4244122159, margin])
 
 
 def test_the_campaigns_sentence(mailing):
