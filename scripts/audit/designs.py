@@ -31,7 +31,11 @@ class Design:
     is_by_snapshot: bool = False  # each customer is in every segment
     models: int = 1  # at the least
     control_shares: tuple[float, ...] = (0.5,) * SEGMENTS
-    has_propensity: bool = False
+    propensity_slope: float = 0.0  # of the log odds of treatment, on the score. With any, a propensity is given
+
+    @property
+    def has_propensity(self):
+        return self.propensity_slope > 0
 
     @property
     def options(self):
@@ -98,7 +102,8 @@ DESIGNS = (
         "small control, spend", outcome="campaign", rows=28_000, rate=0.02, spread=1.0, control_shares=(0.1,) * SEGMENTS
     ),
     Design("uneven control", outcome="campaign", rows=16_000, control_shares=_UNEVEN),
-    Design("propensity", outcome="campaign", rows=28_000, control_shares=_UNEVEN, has_propensity=True),
+    Design("propensity", outcome="campaign", rows=28_000, control_shares=_UNEVEN, propensity_slope=0.3),
+    Design("extreme propensity", outcome="campaign", rows=28_000, propensity_slope=1.5),
 )
 
 
@@ -177,7 +182,7 @@ class _Sample:
         signals = [self._graded(self.normal()) for _ in range(self.models)]
         propensity = 1 - np.array(design.control_shares)[self.segment]
         if design.has_propensity:
-            propensity = expit(logit(propensity) + 0.3 * signals[0])
+            propensity = expit(logit(propensity) + design.propensity_slope * signals[0])
         is_treated = self.per_customer(self.random.random) < propensity
 
         rate = self.rate * (0.5 + ndtr(sum(signals) / np.sqrt(self.models)))
