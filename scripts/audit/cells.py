@@ -49,8 +49,7 @@ def worst_cells(cells):
     """Write a Markdown table for the verdicts and checks, and one for the intervals, with each kind's worst cells."""
     worst = {}
     for cell in cells.unique(["kind", "question"], keep="first", maintain_order=True).iter_rows(named=True):
-        place = ", ".join(filter(None, [cell["design"], cell["case"]]))
-        worst.setdefault(cell["kind"], {})[cell["question"]] = f"{cell['share']:.1%} ({place})"
+        worst.setdefault(cell["kind"], {})[cell["question"]] = _share_and_place(cell)
     verdicts = ["| Kind | Most often wrong | Least often found |", "|---|---|---|"]
     intervals = ["| Interval | Least often holds the truth |", "|---|---|"]
     for kind, by_question in worst.items():
@@ -59,3 +58,12 @@ def worst_cells(cells):
         if by_question.keys() - {"covers"}:
             verdicts.append(f"| `{kind}` | {by_question.get('wrong', '')} | {by_question.get('found', '')} |")
     return "\n".join([*verdicts, "", *intervals])
+
+
+def _share_and_place(worst_cell):
+    """If even the worst cell is flawless, then all are, and there is no place to name."""
+    flawless_share = 0 if worst_cell["question"] == "wrong" else 1
+    if worst_cell["share"] == flawless_share:
+        return f"{flawless_share:.0%}"
+    place = ", ".join(filter(None, [worst_cell["design"], worst_cell["case"]]))
+    return f"{worst_cell['share']:.1%} ({place})"

@@ -13,7 +13,7 @@ from fastlift.findings.check import TESTS
 from fastlift.outcomes.outcome import FindingKind
 from fastlift.tables.columns import COLUMNS
 from scripts.audit import intervals
-from scripts.audit.cells import BARS, Score, tabulated
+from scripts.audit.cells import BARS, Score, tabulated, worst_cells
 from scripts.audit.designs import DESIGNS
 from scripts.audit.running import audit
 
@@ -87,3 +87,12 @@ def test_the_audit_catches_customers_who_are_taken_for_independent(monkeypatch):
 def test_the_bars(question, hits, is_past):
     scores = [Score("kind", question, float(trial < hits)) for trial in range(100)]
     assert tabulated([("design", scores)])["past_bar"].item() == is_past
+
+
+def test_the_table_shows_the_worst_cell_of_each_question():
+    def scores(wrong, covers):
+        return [Score("capture", "wrong", wrong), Score("capture", "found", 1.0), Score("rate", "covers", covers)]
+
+    lines = worst_cells(tabulated([("ties", scores(0.06, 0.95)), ("weights", scores(0.02, 0.93))])).splitlines()
+    assert "| `capture` | 6.0% (ties) | 100% |" in lines
+    assert "| `rate` | 93.0% (weights) |" in lines
