@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from fastlift.checks.arrival import IS_PENDING, has_more_labels_than_baseline, label_obstacles
@@ -11,6 +10,7 @@ from fastlift.checks.conclusion import LEAST_OF_A_CLASS
 from fastlift.checks.figures import has_ks
 from fastlift.checks.lineup import IS_ABSENT, IS_NEW, IS_POOLED, FigureOf, Runs, now, of_pooled, scored, then
 from fastlift.checks.significance import drop_z, rate_change_z, share_rise_z
+from fastlift.measures.clusters import equal_clusters
 from fastlift.measures.distributions import Z, normal_tail, one_sided_p
 from fastlift.measures.formulas import NULL, first_that_holds, ratio
 from fastlift.measures.statistics import ks_variance
@@ -216,11 +216,12 @@ def _growth(count: str, is_gone: pl.Expr) -> pl.Expr:
 
 
 def _independent_rows(run: Run) -> float:
-    """A cluster's rows tend to lack their scores together."""
+    """A cluster's rows tend to lack their scores together, even if their outcomes have little in common."""
     rows = run.record.rows["counted"]
     if not run.record.options.is_clustered:
         return rows
-    return float(np.fmin(rows, run.array("summary", "effective_rows")[POOLED].item()))
+    fewest = pl.min_horizontal(rows, "effective_rows", equal_clusters(pl.col("cluster_df")))
+    return float(run.numbered("summary").filter(series=0, group=POOLED).select(fewest).item())
 
 
 def _too_good_test(runs: Runs) -> Test:

@@ -86,7 +86,7 @@ def _widest_lead(evidence: Evidence, cuts: Array, extra: Array, margins: Margins
         extra=Estimate(
             forecast,
             low=forecast - INTERVAL_FACTOR * float(margins.below[widest]),
-            high=forecast + INTERVAL_FACTOR * float(margins.above[widest]),
+            high=max(forecast + INTERVAL_FACTOR * float(margins.above[widest]), float(extra[widest])),
         ),
     )
 

@@ -148,3 +148,12 @@ def _read_share_without_id(model: Binned) -> Array:
 
 DEGREES_OF_FREEDOM = reading("degrees of freedom", _read_degrees_of_freedom)
 _SHARE_WITHOUT_ID = reading("share without an id", _read_share_without_id)
+
+
+def equal_clusters(degrees_of_freedom: pl.Expr) -> pl.Expr:
+    """Estimate how many clusters of one size would fill the folds as unevenly as those with these degrees did.
+
+    It is null if the folds are perfectly even, so that the clusters are too many to count.
+    """
+    unevenness = 1 / (degrees_of_freedom + 1) - 1 / FOLDS
+    return pl.when(unevenness > 0).then((1 - 1 / FOLDS) / unevenness)

@@ -152,7 +152,9 @@ class Profit(Measure, ABC):
         of_best_cut = self._interval_unless_empty(selected)
         # Clusters add noise, and so flatter the best cut more. They change no estimate, so the interval takes that in.
         more_flattery = self._flattery() * (self.design_effect(selected).sqrt() - 1)
+        high = self._forecast() + INTERVAL_FACTOR * (of_best_cut.high - profit)
         return Interval(
             low=self._forecast() - INTERVAL_FACTOR * (profit - of_best_cut.low) - more_flattery,
-            high=self._forecast() + INTERVAL_FACTOR * (of_best_cut.high - profit),
+            # On a flat curve, the forecast has the noise of deeper cuts too, which a shallow cut's interval lacks.
+            high=high.clip(lower_bound=profit),
         )

@@ -54,7 +54,8 @@ class Folds:
         (groups, cuts, folds + 1). It is NaN for a score that the scan was not given.
         """
         selects_none = tie_shares == 0
-        zone = self.zones.search(groups, np.where(selects_none, np.inf, scores))
+        has_no_score = selects_none | np.isnan(scores)  # the cuts of a group without rows have none
+        zone = self.zones.search(groups, np.where(has_no_score, np.inf, scores))
         through_tie = self._at(product, among, groups, zone)
         above_tie = self._at(product, among, groups, np.maximum(zone - 1, 0))
         selected = above_tie + tie_shares[..., None] * (through_tie - above_tie)

@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from pytest import approx
 from scipy import stats
 
 import fastlift
+from fastlift.measures.clusters import equal_clusters
 from fastlift.measures.distributions import Z
 from fastlift.rows.hashing import hashed
 from tests.helpers import pooled
@@ -152,3 +154,34 @@ def test_an_id_that_holds_half_of_the_rows_is_taken_for_a_placeholder():
         margin_in(pooled(fastlift.run(without_id)), "lift_at"), rel=0.05
     )
     assert any("like a placeholder for unknown customers" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("missing", ["score", "label"])
+@pytest.mark.parametrize("empty_month", [0, 1, 2])
+@pytest.mark.parametrize("options", [{}, {"auc": True, "cost": 1, "value": 4}, {"treatment": "mailed", "auc": True}])
+def test_a_segment_without_a_usable_row_changes_nothing_for_the_others(missing, empty_month, options):
+    rows = REPEATED.with_columns(month=ID % 3)
+    is_usable = pl.col("month") != empty_month
+    with_gap = fastlift.run(rows.with_columns(pl.when(is_usable).then(missing)), by="month", **options)
+    without = fastlift.run(rows.filter(is_usable), by="month", **options)
+    intervals = pl.selectors.matches("_at_low$|_at_high$")
+    assert_frame_equal(with_gap.summary.filter(pl.col("rows") > 0).select(intervals), without.summary.select(intervals))
+
+
+@pytest.mark.parametrize("customers", [20, 200, 2000])
+def test_the_degrees_of_freedom_tell_how_many_clusters_there_are(customers):
+    rows = REPEATED.with_columns(id=pl.int_range(pl.len()) % customers)
+    summary = fastlift.run(rows, cluster="id").summary
+    assert summary.select(equal_clusters(pl.col("cluster_df"))).item() == approx(customers, rel=0.4)
+
+
+@pytest.mark.parametrize(("unscored", "outcome"), [(28, "passed"), (50, "failed")])
+def test_customers_who_lack_a_score_count_once_each(unscored, outcome):
+    """The baseline has 20 such customers in 100. Scores and labels vary freely within a customer."""
+
+    def day(customers, unscored):
+        rows = ROWS.head(12 * customers).with_columns(id=pl.int_range(pl.len()) // 12)
+        return rows.with_columns(score=pl.when(ID % 100 >= unscored).then(SCORE))
+
+    checks = fastlift.check(day(100, unscored), baseline=fastlift.run(day(1000, 20))).checks
+    assert checks.filter(test="missing_scores")["outcome"].item() == outcome

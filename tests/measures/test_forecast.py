@@ -83,3 +83,14 @@ def test_the_difference_in_profit_is_paired():
     pair = fastlift.run(rows, score=["score", "weak"], at="20%", cost=1, value=4).comparisons.row(0, named=True)
     assert pair["profit_diff"] == approx(per_row.sum())
     assert pair["profit_diff_high"] - pair["profit_diff"] == approx(1.959964 * per_row.std() * np.sqrt(2000))
+
+
+def test_a_useless_model_that_breaks_even_is_not_promised_a_loss():
+    random = np.random.default_rng(0)
+    size = 400 * 2000
+    rows = pl.DataFrame(
+        {"sample": np.arange(size) % 400, "score": random.random(size), "label": random.random(size) < 0.1}
+    )
+    summary = fastlift.run(rows, by="sample", cost=10, value=100).summary.filter(scope="segment")
+    assert (summary["forecast_profit"] < 0).mean() > 0.2
+    assert ((summary["forecast_profit_low"] <= 0) & (summary["forecast_profit_high"] >= 0)).mean() > 0.92
