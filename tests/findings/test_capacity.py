@@ -108,7 +108,7 @@ def test_queues_that_keep_their_ties_differ_in_size_so_lift_crowns_neither(ties,
     assert (pair["model"], pair["lift_verdict"]) == ("grade", verdict)
 
 
-def test_keeping_ties_changes_no_verdict_where_no_scores_tie():
+def test_lift_can_crown_a_model_under_kept_ties_if_the_queues_are_equally_long():
     rows = DAYS.with_columns(fine=SCORE + ID * 1e-9, coin=COIN + ID * 1e-9)
     (pair,) = pooled_pairs(Evidence(fastlift.run(rows, score=["fine", "coin"], ties="keep", **QUEUE)))
     assert (pair["model"], pair["lift_verdict"]) == ("fine", "better")

@@ -39,7 +39,7 @@ _RANKING_WORDS = "labels or a target, and no --treatment"
 _SEGMENTS = _Need("labels and --by", lambda view: view.has_outcomes and view.segment_count > 0)
 _PREDICTIONS = _Need("scores that can be read as predictions", lambda view: not _is_withheld(view, "expected"))
 _EFFECTS = _Need(
-    "treated and control rows that were chosen at random, or --propensity",
+    "treated and control rows that were chosen at random, with equal chances or those of --propensity",
     lambda view: not _is_withheld(view, "cum_uplift"),
 )
 # If all rows were ranked together, the chart of segments shows their shares of the bins, and no effect.

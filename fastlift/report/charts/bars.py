@@ -88,7 +88,12 @@ class _BarChart:
     def figure(self, name: str, how_to_read: str) -> Figure:
         contents = self._contents
         title = f"{self._heading} by bin"
-        remarks = [style.paragraph(self._explanations), contents.omitted_bins_remark, contents.omitted_series_remark]
+        remarks = [
+            style.paragraph(self._explanations),
+            contents.withheld_remark,
+            contents.omitted_bins_remark,
+            contents.omitted_series_remark,
+        ]
         caption = style.paragraph(["Each bin on its own.", how_to_read, *remarks])
         spec = style.layered_chart(title, remarks, self._bars, self._layers)
         return Figure(name, title, caption, contents.with_menu(spec))

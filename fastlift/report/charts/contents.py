@@ -9,6 +9,7 @@ from fastlift.report.charts.menu import IS_OF_CHOSEN_GROUP, with_menu
 from fastlift.report.charts.style import in_palette
 from fastlift.report.document import Spec
 from fastlift.report.view import MOST_SEGMENT_BINS, MOST_SERIES, View
+from fastlift.tables.randomization import NOT_RANDOMIZED
 from fastlift.tables.run import TableRow
 
 RANDOM_PICK = "Random pick"
@@ -82,6 +83,13 @@ class ChartContents:
         if self.view.run.bins <= self._most_pooled_bins:
             return ""
         return f"Showing {self._most_pooled_bins} of {self.view.run.bins:,} bins, evenly spaced."
+
+    @property
+    def withheld_remark(self) -> str:
+        """The sentence that says why a campaign's pooled rows are not drawn. It is empty if they are."""
+        if self.view.summary()["status"] != NOT_RANDOMIZED:
+            return ""
+        return "All rows together were not treated at random, so only a chosen segment is drawn."
 
     def with_menu(self, spec: Spec, is_drawn: str = IS_OF_CHOSEN_GROUP) -> Spec:
         """Add the menu of groups to a spec, if there is a segment to choose. `is_drawn` filters its main data."""

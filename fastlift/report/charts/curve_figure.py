@@ -27,12 +27,15 @@ def curve_figure(view: View, chart: CurveChart) -> Figure:
     drawing = _Drawing(curves, depth_title)
 
     spec = style.layered_chart(
-        chart.title, [chart.subtitle, contents.omitted_series_remark], drawing.curve_data, drawing.layers()
+        chart.title,
+        [chart.subtitle, contents.withheld_remark, contents.omitted_series_remark],
+        drawing.curve_data,
+        drawing.layers(),
     )
     return Figure(
         name=chart.name,
         title=chart.title,
-        caption=style.paragraph([chart.caption, contents.omitted_series_remark]),
+        caption=style.paragraph([chart.caption, contents.withheld_remark, contents.omitted_series_remark]),
         spec=contents.with_menu(spec, is_drawn=curves.is_shown_expression()),
         lines=_plain_lines(curves, depth_title),
     )

@@ -97,3 +97,12 @@ def test_a_chart_that_would_be_blank_is_refused_with_the_cause():
     rows = scored_rows(4000).with_columns(mailed=pl.col("id") % 10 < 20 * pl.col("score"))
     with pytest.raises(FastliftError, match="The uplift chart needs treated and control rows that were chosen at"):
         fastlift.run(rows, treatment="mailed").uplift_chart()
+
+
+@pytest.mark.parametrize("is_even", [True, False])
+def test_a_chart_says_so_if_only_the_segments_were_randomized(is_even):
+    share = 5 if is_even else pl.when(region="north").then(2).otherwise(8)
+    rows = scored_rows(4000).with_columns(mailed=pl.col("id") % 10 < share)
+    result = fastlift.run(rows, treatment="mailed", by="region", cost=1, value=90)
+    for chart in (result.uplift_chart(), result.incremental_chart(), result.profit_chart()):
+        assert ("All rows together were not treated at random" in chart.to_json()) != is_even
