@@ -8,7 +8,7 @@ from functools import partial
 
 from scripts.audit.cells import tabulated, worst_cells
 from scripts.audit.designs import DESIGNS
-from scripts.audit.running import audit
+from scripts.audit.running import TRIAL_NAMES, audit
 
 
 def main():
@@ -16,7 +16,7 @@ def main():
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--design", action="append", choices=[design.name for design in DESIGNS], help="Repeatable.")
-    parser.add_argument("--only", action="append", default=[], metavar="TRIAL", help="Such as checks. Repeatable.")
+    parser.add_argument("--only", action="append", default=[], choices=TRIAL_NAMES, help="Repeatable.")
     parser.add_argument("--out", metavar="FILE", help="Also write every cell to this CSV file.")
     arguments = parser.parse_args()
 

@@ -1,8 +1,10 @@
 """Trials of the verdicts on a campaign. Each function is one trial, and yields its scores."""
 
+import polars as pl
+
 import fastlift
 from scripts.audit.cells import Score, found, wrong
-from scripts.audit.designs import World, draw
+from scripts.audit.designs import SEGMENTS, World, draw
 from scripts.audit.intervals import truth_of
 
 NO_EFFECT = World()
@@ -29,12 +31,29 @@ def _is_confounded(design):
 
 
 def no_effect(random, design):
-    result, _ = _run(random, design, NO_EFFECT, value=_VALUE, cost=0)
+    result, options = _run(random, design, NO_EFFECT, value=_VALUE, cost=0)
     for kind in ("effect", "targeting", "segment_ranking"):
         yield from wrong(result.findings, kind)
-    yield from wrong(result.findings, "profit", among=["higher"])
+    yield from wrong(result.findings, "profit")
     is_refused = float(result.summary["status"][0] == "not_randomized")
     yield Score("not_randomized", "found" if _is_confounded(design) else "wrong", is_refused)
+    for score in truth_of(design, NO_EFFECT, options).covered(result):
+        yield score._replace(case="no effect")
+
+
+def no_effect_in_queues(random, design):
+    result, _ = _run(random, design, NO_EFFECT, at=f"{design.rows // SEGMENTS // 5}rows")
+    yield from wrong(result.findings, "effect", "capacity")
+
+
+def harm(random, design):
+    """With the arms swapped, a treatment that helps becomes one that harms."""
+    if _is_confounded(design):
+        return
+    rows = draw(random, design, World(effect=_effect(design)))
+    rows = rows.with_columns(treated=~pl.col("treated"), propensity=1 - pl.col("propensity"))
+    findings = fastlift.run(rows, score=design.scores(), at="30%", **design.options).findings
+    yield from found(findings, "effect", "lower", "harm")
 
 
 def even_effect(random, design):
@@ -42,7 +61,7 @@ def even_effect(random, design):
     result, _ = _run(random, design, World(effect=_effect(design), skill=0), models=2, **_prices(design))
     for kind in ("targeting", "segment_ranking", "best_model"):
         yield from wrong(result.findings, kind, "an even effect")
-    yield from wrong(result.findings, "profit", "an even effect", among=["higher"])
+    yield from wrong(result.findings, "profit", "an even effect")
 
 
 def good_models(random, design):
@@ -67,4 +86,4 @@ def real_differences(random, design):
         yield from found(result.findings, "best_model", "higher", model="m0")
 
 
-TRIALS = (no_effect, even_effect, good_models, real_differences)
+TRIALS = (no_effect, no_effect_in_queues, harm, even_effect, good_models, real_differences)

@@ -20,11 +20,11 @@ class Score(NamedTuple):
     case: str = ""  # tells apart several cells of one kind and question
 
 
-def wrong(findings, kind, case="", among=SIDES):
+def wrong(findings, kind, case=""):
     """Whether any verdict of this kind takes a side that is false. It gives no score if the kind does not apply."""
     verdicts = findings.filter(kind=kind)["verdict"]
     if len(verdicts):
-        yield Score(kind, "wrong", float(verdicts.is_in(among).any()), case)
+        yield Score(kind, "wrong", float(verdicts.is_in(SIDES).any()), case)
 
 
 def found(findings, kind, verdict, case="", **about):

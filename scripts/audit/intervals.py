@@ -39,21 +39,22 @@ class Truth:
             for name in [column.removesuffix("_low") for column in rows.columns if column.endswith("_low")]:
                 if name != "forecast_profit" and not (table == "summary" and name.endswith("_diff")):
                     yield from _covered(rows, name, true_rows[name])
-        yield from self._forecast_covered(result)
+        yield from self.forecast_covered(result)
 
     def profit_at(self, cutoff, rows):
         """What a cut-off on the first model is expected to earn on so many rows."""
         scores, profit_per_row = self._profit_curve
         return rows * profit_per_row[np.searchsorted(-scores, -cutoff, side="right")]
 
-    def _forecast_covered(self, result):
+    def forecast_covered(self, result, case=""):
+        """Score the pooled forecast, if there is a best cut-off, against what that cut-off really earns."""
         pooled = result.summary.row(0, named=True)
         if pooled.get("forecast_profit") is not None and pooled["best_profit_score"] is not None:
             truth = self.profit_at(pooled["best_profit_score"], pooled["rows"])
             if result.record.options.treatment:  # its best cut may split a tie
                 truth = pooled["rows"] * np.interp(pooled["best_profit_depth"], *self._by_depth())
             holds = pooled["forecast_profit_low"] <= truth <= pooled["forecast_profit_high"]
-            yield Score("forecast_profit", "covers", float(holds))
+            yield Score("forecast_profit", "covers", float(holds), case)
 
     def _by_depth(self):
         _, profit_per_row = self._profit_curve

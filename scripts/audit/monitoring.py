@@ -8,9 +8,12 @@ import polars as pl
 
 import fastlift
 from scripts.audit.cells import Score, found, wrong
-from scripts.audit.designs import World, draw
+from scripts.audit.designs import SEGMENTS, World, draw
 
 _DAYS = 10
+_RARE_SEGMENTS = 20
+_UNSCORED_SHARE = 0.2
+_QUIET_CUSTOMERS = 80
 _WINDOW = 5  # days
 _FIRST_DAY = date(2025, 1, 1)
 _SCORES = pl.selectors.starts_with("m")
@@ -28,13 +31,16 @@ def checks(random, design):
 
     healthy = fastlift.check(draw(random, design), baseline=baseline, **limits)
     yield Score("check", "wrong", float(healthy.outcome == "failed"))
-    yield from _failed(healthy, {"vanished", *healthy.checks["test"]}, "wrong")
+    yield from _failed(healthy, set(healthy.checks["test"]) - {"missing_scores"}, "wrong")
 
-    worse = draw(random, design, World(skill=0.25, rate=1 if design.outcome == "classes" else 2.2))
-    result = fastlift.check(worse.filter(pl.col("segment") != 3), baseline=baseline)
-    yield Score("check", "found", float(result.outcome == "failed"))
-    rate_tests = [] if design.outcome == "classes" else ["base_rate", "calibration"]
-    yield from _failed(result, ["lift", "ks", "gini", "vanished", *rate_tests], "found")
+    # Each fault comes alone, so that no test is credited with what another fault set off.
+    weaker = fastlift.check(draw(random, design, World(skill=0.25)), baseline=baseline)
+    yield Score("check", "found", float(weaker.outcome == "failed"))
+    yield from _failed(weaker, ["lift", "ks", "gini"], "found")
+
+    if design.outcome != "classes":
+        busier = fastlift.check(draw(random, design, World(rate=2.2)), baseline=baseline)
+        yield from _failed(busier, ["base_rate", "calibration"], "found")
 
     rows = draw(random, design, rows=design.rows // 2)
     is_scored = pl.Series(random.random(rows.height) < 0.5) if not design.is_counted else pl.col("segment") < 2
@@ -45,6 +51,29 @@ def checks(random, design):
     if design.outcome != "target":
         leaked = fastlift.check(draw(random, design, World(skill=2.5)), baseline=baseline)
         yield from _failed(leaked, ["too_good"], "found")
+
+
+def small_gaps(random, design):
+    """Rare segments come and go, and on a quiet day the share of missing scores varies by chance."""
+    if design.name not in _WITH_LATE_LABELS:
+        return
+    baseline = fastlift.run(_with_gaps(random, design), score=design.scores(), **design.options)
+    today = _with_gaps(random, design)
+    yield from _failed(fastlift.check(today, baseline=baseline), ["vanished"], "wrong", "rare segments")
+    yield from _failed(fastlift.check(today.filter(pl.col("segment") != 3), baseline=baseline), ["vanished"], "found")
+    quiet_day = fastlift.check(today.head(_QUIET_CUSTOMERS * design.repeats), baseline=baseline)
+    yield Score("check", "wrong", float(quiet_day.outcome == "failed"), "a quiet day")
+    yield from _failed(quiet_day, ["missing_scores", "psi"], "wrong", "a quiet day")
+
+
+def _with_gaps(random, design):
+    """Some customers have no score, and each rare segment has two customers on average."""
+    customers = design.rows // design.repeats
+    customer = np.arange(customers).repeat(design.repeats)
+    is_scored = pl.Series(random.random(customers)[customer] >= _UNSCORED_SHARE)
+    ticket = pl.Series(random.integers(customers // 2, size=customers)[customer])
+    segment = pl.when(ticket < _RARE_SEGMENTS).then(SEGMENTS + ticket).otherwise("segment")
+    return draw(random, design).with_columns(pl.when(is_scored).then(_SCORES), segment=segment)
 
 
 def late_labels(random, design):
@@ -70,8 +99,7 @@ def trends(random, design):
     results = [_run_day(design, rows, number) for number, rows in enumerate(days)]
     findings = fastlift.trend(results).findings
     yield from wrong(findings, "trend")
-    for kind in ("repeated_day", "volume"):
-        yield Score(kind, "wrong", float(kind in findings["kind"]))
+    yield Score("repeated_day", "wrong", float("repeated_day" in findings["kind"]))
 
     delivered = [
         *results,
@@ -100,15 +128,37 @@ def trends(random, design):
         yield from wrong(fastlift.trend(nights).findings, "trend", "a rolling window")
 
 
+def uneven_days(random, design):
+    """The days differ in size, as real ones do. Then a better model takes over, and one day is far too large."""
+    if design.name not in _WITH_TRENDS:
+        return
+    effect = 1.0 if design.outcome == "campaign" else 0.0
+
+    def run_day(number, size=1.0, skill=1.0):
+        customers = int(design.rows / design.repeats / 2 * size * random.lognormal(0, 0.15))
+        rows = draw(random, design, World(skill=skill, effect=effect), rows=customers * design.repeats)
+        return _run_day(design, rows, number)
+
+    old_skill = -1 if effect else 0.4
+    results = [run_day(number, skill=old_skill) for number in range(_DAYS)]
+    findings = fastlift.trend(results).findings
+    yield from wrong(findings, "trend", "uneven days")
+    yield Score("volume", "wrong", float("volume" in findings["kind"]), "uneven days")
+
+    findings = fastlift.trend([*results, run_day(_DAYS), run_day(_DAYS + 1, size=4)]).findings
+    yield from found(findings, "trend", "higher", "a step up")
+    yield Score("volume", "found", float(findings.filter(kind="volume", verdict="higher").height > 0), "a large day")
+
+
 def _run_day(design, rows, number):
     options = design.options | {"by": None, "score": design.scores()}
     return fastlift.run(rows, as_of=_FIRST_DAY + timedelta(number), **options)
 
 
-def _failed(result, tests, question):
+def _failed(result, tests, question, case=""):
     failed = result.checks.filter(outcome="failed")["test"]
     for test in tests:
-        yield Score(f"check: {test}", question, float(test in failed))
+        yield Score(f"check: {test}", question, float(test in failed), case)
 
 
-TRIALS = (checks, late_labels, trends)
+TRIALS = (checks, small_gaps, late_labels, trends, uneven_days)

@@ -5,11 +5,13 @@ from dataclasses import replace
 import polars as pl
 
 import fastlift
+from scripts.audit import intervals
 from scripts.audit.cells import Score, found, wrong
 from scripts.audit.designs import SEGMENTS, World, draw
 from scripts.audit.intervals import truth_of
 
 USELESS = World(skill=0)
+WEAK = World(skill=0.15)
 GOOD = World()
 UNLIKE = World(rival_skill=0.3, weak_segment=0, weak_class=0.4, busy_segment=2)
 _VALUE = 100.0
@@ -29,8 +31,10 @@ def _prices(design):
 
 
 def useless_model(random, design):
-    result, _ = _run(random, design, USELESS, **_prices(design))
-    yield from wrong(result.findings, "profit", among=["higher"])
+    result, options = _run(random, design, USELESS, **_prices(design))
+    if _prices(design):
+        yield from truth_of(design, USELESS, options).forecast_covered(result, "a useless model")
+    yield from wrong(result.findings, "profit")
     yield from wrong(result.findings, "capture")
     yield from wrong(result.findings, "bin_order")
 
@@ -41,6 +45,32 @@ def useless_capacity(random, design):
     result, _ = _run(random, design, USELESS, models=2, at=f"{_capacity(design)}rows", **_prices(design))
     for kind in ("capture", "profit", "best_model"):
         yield from wrong(result.findings, kind, "capacity")
+
+
+def good_capacity(random, design):
+    if design.has_exposure or design.outcome == "classes":
+        return
+    result, options = _run(random, design, GOOD, at=f"{_capacity(design)}rows", **_prices(design))
+    for kind in ("capture", "profit"):
+        yield from found(result.findings, kind, "higher", "capacity")
+    scaled_capacity = round(_capacity(design) * intervals.POPULATION_ROWS / design.rows)
+    truth = truth_of(design, GOOD, options | {"at": f"{scaled_capacity}rows"})
+    true_lift = truth.result.findings.filter(kind="capture", model="m0")["estimate"].item()
+    capture = result.findings.filter(kind="capture", model="m0").row(0, named=True)
+    yield Score("lift_at", "covers", float(capture["low"] <= true_lift <= capture["high"]), "capacity")
+
+
+def weak_model(random, design):
+    """Its best cut owes much to noise, so the forecast matters most here."""
+    if _prices(design):
+        result, options = _run(random, design, WEAK, **_prices(design))
+        yield from truth_of(design, WEAK, options).forecast_covered(result, "a weak model")
+
+
+def inverted_model(random, design):
+    result, _ = _run(random, design, World(skill=-1), at="30%", **_prices(design))
+    for kind in ("capture", "profit"):
+        yield from found(result.findings, kind, "lower", "an inverted model")
 
 
 def good_model(random, design):
@@ -98,6 +128,14 @@ def real_differences(random, design):
     yield from found(findings, "class_ranking", "lower", model=design.scores()[0], **{"class": "1"})
 
 
+def one_outlier(random, design):
+    """It must not make outliers of the other segments."""
+    result, _ = _run(random, design, World(weak_segment=0))
+    yield from wrong(result.findings.filter(pl.col("segment") != "1"), "segment_ranking", "beside a weak segment")
+    result, _ = _run(random, design, World(busy_segment=2))
+    yield from wrong(result.findings.filter(pl.col("segment") != "2"), "segment_rate", "beside a busy segment")
+
+
 def broken_model(random, design):
     """The best few scores have been turned into the worst, and all are too low."""
     rows = draw(random, design, World(prediction=0.6))
@@ -133,10 +171,14 @@ def _best_model_claimed(result, case):
 TRIALS = (
     useless_model,
     useless_capacity,
+    good_capacity,
+    weak_model,
+    inverted_model,
     good_model,
     equal_models,
     noisy_copy,
     real_differences,
+    one_outlier,
     broken_model,
     slightly_off,
 )

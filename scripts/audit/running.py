@@ -6,6 +6,8 @@ import numpy as np
 
 from scripts.audit import campaigns, monitoring, rankings
 
+TRIAL_NAMES = sorted({trial.__name__ for trial in (*campaigns.TRIALS, *rankings.TRIALS, *monitoring.TRIALS)})
+
 
 def trials_of(design):
     return (*(campaigns.TRIALS if design.outcome == "campaign" else rankings.TRIALS), *monitoring.TRIALS)

@@ -181,7 +181,7 @@ def test_customers_who_lack_a_score_count_once_each(unscored, outcome):
 
     def day(customers, unscored):
         rows = ROWS.head(12 * customers).with_columns(id=pl.int_range(pl.len()) // 12)
-        return rows.with_columns(score=pl.when(ID % 100 >= unscored).then(SCORE))
+        return rows.with_columns(score=pl.when(unscored <= ID % 100).then(SCORE))
 
     checks = fastlift.check(day(100, unscored), baseline=fastlift.run(day(1000, 20))).checks
     assert checks.filter(test="missing_scores")["outcome"].item() == outcome
