@@ -76,7 +76,9 @@ def _widest_lead(evidence: Evidence, cuts: Array, extra: Array, margins: Margins
     errors = _margins(evidence, "cum_uplift").error * _per_bin(evidence, "cum_rows")
     variances = np.fmax.accumulate(np.nan_to_num(errors[through_all] ** 2))
     forecast = value_on_new_rows(np.append(extra[cuts], 0), variances, _per_bin(evidence, "depth")[through_all])
-    forecast = min(forecast, float(extra[widest]))
+    lead_here = float(extra[widest])
+    forecast = min(forecast, lead_here)
+    high = forecast + INTERVAL_FACTOR * float(margins.above[widest])
 
     edge = evidence.run.numbered("gains").filter(series=evidence.lead, group=POOLED).row(widest, named=True)
     return WidestLead(
@@ -86,7 +88,7 @@ def _widest_lead(evidence: Evidence, cuts: Array, extra: Array, margins: Margins
         extra=Estimate(
             forecast,
             low=forecast - INTERVAL_FACTOR * float(margins.below[widest]),
-            high=max(forecast + INTERVAL_FACTOR * float(margins.above[widest]), float(extra[widest])),
+            high=max(high, lead_here),  # as for the forecast of profit, and for the same reason
         ),
     )
 

@@ -76,10 +76,11 @@ class CheckedDays:
     failed_groups: tuple[FailedGroup, ...]  # the worst first
 
 
-def changes(timeline: Timeline) -> list[Change]:
-    """Judge each series' pooled rows over the days. All series share one false-alarm rate."""
+def changes(timeline: Timeline, most: int | None = None) -> list[Change]:
+    """Judge the pooled rows over the days, for each series or for the first `most`. All share one false-alarm rate."""
     repeats = [repeat.day for repeat in repeated_days(timeline)]
-    return [_change(timeline, series, left_out=repeats) for series in range(len(timeline.series_names))]
+    series_indexes = range(len(timeline.series_names))[:most]
+    return [_change(timeline, series, left_out=repeats) for series in series_indexes]
 
 
 def _change(timeline: Timeline, series: int, left_out: list[date]) -> Change:

@@ -17,7 +17,7 @@ _QUIET_CUSTOMERS = 80
 _WINDOW = 5  # days
 _FIRST_DAY = date(2025, 1, 1)
 _SCORES = pl.selectors.starts_with("m")
-_WITH_LATE_LABELS = ("plain rows", "heavy ties", "repeated customers")
+_WITH_INCOMPLETE_DAYS = ("plain rows", "heavy ties", "repeated customers")
 _WITH_TRENDS = ("plain rows", "repeated customers", "skewed target", "campaign")
 
 
@@ -31,7 +31,8 @@ def checks(random, design):
 
     healthy = fastlift.check(draw(random, design), baseline=baseline, **limits)
     yield Score("check", "wrong", float(healthy.outcome == "failed"))
-    yield from _failed(healthy, set(healthy.checks["test"]) - {"missing_scores"}, "wrong")
+    can_fail = set(healthy.checks["test"]) - {"missing_scores"}  # no score is missing here, as some are in `small_gaps`
+    yield from _failed(healthy, can_fail, "wrong")
 
     # Each fault comes alone, so that no test is credited with what another fault set off.
     weaker = fastlift.check(draw(random, design, World(skill=0.25)), baseline=baseline)
@@ -55,7 +56,7 @@ def checks(random, design):
 
 def small_gaps(random, design):
     """Rare segments come and go, and on a quiet day the share of missing scores varies by chance."""
-    if design.name not in _WITH_LATE_LABELS:
+    if design.name not in _WITH_INCOMPLETE_DAYS:
         return
     baseline = fastlift.run(_with_gaps(random, design), score=design.scores(), **design.options)
     today = _with_gaps(random, design)
@@ -71,13 +72,13 @@ def _with_gaps(random, design):
     customers = design.rows // design.repeats
     customer = np.arange(customers).repeat(design.repeats)
     is_scored = pl.Series(random.random(customers)[customer] >= _UNSCORED_SHARE)
-    ticket = pl.Series(random.integers(customers // 2, size=customers)[customer])
-    segment = pl.when(ticket < _RARE_SEGMENTS).then(SEGMENTS + ticket).otherwise("segment")
+    household = pl.Series(random.integers(customers // 2, size=customers)[customer])  # the first few are segments
+    segment = pl.when(household < _RARE_SEGMENTS).then(SEGMENTS + household).otherwise("segment")
     return draw(random, design).with_columns(pl.when(is_scored).then(_SCORES), segment=segment)
 
 
 def late_labels(random, design):
-    if design.name not in _WITH_LATE_LABELS:
+    if design.name not in _WITH_INCOMPLETE_DAYS:
         return
     baseline = fastlift.run(draw(random, design), score=design.scores(), **design.options)
     rows = draw(random, design)
@@ -94,7 +95,7 @@ def trends(random, design):
     if design.name not in _WITH_TRENDS:
         return
     design = replace(design, rows=design.rows // 2)
-    effect = 1.0 if design.outcome == "campaign" else 0.0
+    effect = _effect(design)
     days = [draw(random, design, World(effect=effect)) for _ in range(_DAYS)]
     results = [_run_day(design, rows, number) for number, rows in enumerate(days)]
     findings = fastlift.trend(results).findings
@@ -110,7 +111,7 @@ def trends(random, design):
     for kind in ("repeated_day", "volume"):
         yield Score(kind, "found", float(kind in findings["kind"]))
 
-    skills = np.linspace(1, -1 if effect else 0.4, _DAYS)
+    skills = np.linspace(1, _poor_skill(design), _DAYS)
     decaying = [
         _run_day(design, draw(random, design, World(skill=skill, effect=effect)), day)
         for day, skill in enumerate(skills)
@@ -132,15 +133,14 @@ def uneven_days(random, design):
     """The days differ in size, as real ones do. Then a better model takes over, and one day is far too large."""
     if design.name not in _WITH_TRENDS:
         return
-    effect = 1.0 if design.outcome == "campaign" else 0.0
+    effect = _effect(design)
 
     def run_day(number, size=1.0, skill=1.0):
         customers = int(design.rows / design.repeats / 2 * size * random.lognormal(0, 0.15))
         rows = draw(random, design, World(skill=skill, effect=effect), rows=customers * design.repeats)
         return _run_day(design, rows, number)
 
-    old_skill = -1 if effect else 0.4
-    results = [run_day(number, skill=old_skill) for number in range(_DAYS)]
+    results = [run_day(number, skill=_poor_skill(design)) for number in range(_DAYS)]
     findings = fastlift.trend(results).findings
     yield from wrong(findings, "trend", "uneven days")
     yield Score("volume", "wrong", float("volume" in findings["kind"]), "uneven days")
@@ -148,6 +148,15 @@ def uneven_days(random, design):
     findings = fastlift.trend([*results, run_day(_DAYS), run_day(_DAYS + 1, size=4)]).findings
     yield from found(findings, "trend", "higher", "a step up")
     yield Score("volume", "found", float(findings.filter(kind="volume", verdict="higher").height > 0), "a large day")
+
+
+def _effect(design):
+    return 1.0 if design.outcome == "campaign" else 0.0
+
+
+def _poor_skill(design):
+    """It is plainly worse than a good model's. Uplift is noisier than lift, so a campaign's model is reversed."""
+    return -1 if design.outcome == "campaign" else 0.4
 
 
 def _run_day(design, rows, number):

@@ -27,6 +27,7 @@ class _Chart(NamedTuple):
 
 
 def _needs_column(column: str, words: str) -> _Need:
+    """The need for outcomes, and for this column of figures about them."""
     return _Need(words, lambda view: view.has_outcomes and view.run.has_column(column))
 
 

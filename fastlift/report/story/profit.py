@@ -15,6 +15,7 @@ _OF_BEST_CUT = {
         "No cut-off clearly makes a profit. $acting earns $profit here, "
         "but expect about $forecast on as many new $items ($interval)."
     ),
+    # Only in results of version 0.4.0, whose interval need not reach up to the profit on these rows.
     Verdict.LOWER: template(
         "No cut-off will make a profit. $acting earns $profit here, "
         "but expect about $forecast on as many new $items ($interval)."

@@ -55,7 +55,7 @@ def trend_answer(timeline: Timeline) -> list[str]:
     checked = checked_days(timeline)
     if checked:
         paragraphs += _about_checks(timeline, checked)
-    shown = changes(timeline)[:MOST_SERIES]
+    shown = changes(timeline, most=MOST_SERIES)
     paragraphs += [change_sentence(timeline, finding) for finding in shown if finding.ends]
     paragraphs = paragraphs or [_too_few_results(timeline)]
     incomplete = sorted({day for finding in shown for day in finding.incomplete})
