@@ -112,3 +112,10 @@ def test_lift_can_crown_a_model_under_kept_ties_if_the_queues_are_equally_long()
     rows = DAYS.with_columns(fine=SCORE + ID * 1e-9, coin=COIN + ID * 1e-9)
     (pair,) = pooled_pairs(Evidence(fastlift.run(rows, score=["fine", "coin"], ties="keep", **QUEUE)))
     assert (pair["model"], pair["lift_verdict"]) == ("fine", "better")
+
+
+def test_profit_can_crown_a_model_though_the_queues_differ_in_length():
+    rows = DAYS.with_columns(grade=SCORE.round(1), coin=COIN)
+    result = fastlift.run(rows, score=["grade", "coin"], ties="keep", cost=1, value=4, **QUEUE)
+    (pair,) = pooled_pairs(Evidence(result))
+    assert (pair["model"], pair["profit_verdict"], pair["lift_verdict"]) == ("grade", "better", "unclear")

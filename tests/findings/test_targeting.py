@@ -65,3 +65,12 @@ def test_the_lead_of_a_useless_ranking_is_mostly_taken_back():
     ]
     in_hindsight = sum(result.gains["cum_over_random"].max() for result in results)
     assert sum(targeting(Evidence(result)).estimate.value for result in results) < in_hindsight / 2
+
+
+def test_the_leads_interval_reaches_up_to_the_lead_on_these_rows():
+    """The lead's own margin is tiny here, so the forecast and that margin alone would stop short of it."""
+    leads = [0, 0, 1, 0, 0]
+    columns = interval("cum_over_random", leads, [lead - 0.01 for lead in leads], [lead + 0.01 for lead in leads])
+    finding = targeting(Evidence(edited(result_of(treatment="mailed", bins=5), "gains", **columns)))
+    assert finding.estimate.value < 0.9
+    assert finding.estimate.high == 1

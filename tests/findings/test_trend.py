@@ -102,3 +102,16 @@ def test_the_segment_that_failed_most_often_comes_first():
 
 def test_runs_are_no_checks():
     assert checked_days(timeline_of((2, 0.3))) is None
+
+
+def test_a_repeated_day_counts_once():
+    days = [scored_rows(4000, seed) for seed in (0, 1, 2, 2, 3)]
+    trend = fastlift.trend([fastlift.run(rows, as_of=f"2025-01-0{day}") for day, rows in enumerate(days, 1)])
+    assert changes(Timeline(trend))[0].days == 4
+
+
+def test_only_as_many_series_are_judged_as_were_asked_for():
+    days = [scored_rows(4000, seed).with_columns(twin="score") for seed in range(2)]
+    results = [fastlift.run(rows, score=["score", "twin"], as_of=f"2025-01-0{day}") for day, rows in enumerate(days, 1)]
+    timeline = Timeline(fastlift.trend(results))
+    assert [len(changes(timeline, most)) for most in (None, 1)] == [2, 1]

@@ -185,3 +185,8 @@ def test_customers_who_lack_a_score_count_once_each(unscored, outcome):
 
     checks = fastlift.check(day(100, unscored), baseline=fastlift.run(day(1000, 20))).checks
     assert checks.filter(test="missing_scores")["outcome"].item() == outcome
+
+
+def test_perfectly_even_folds_give_no_count_of_clusters():
+    degrees = pl.Series([63.0, 63 + 1e-12])  # rounding can put it just past the most that 64 folds allow
+    assert pl.select(equal_clusters(pl.lit(degrees))).to_series().to_list() == [None, None]

@@ -106,3 +106,9 @@ def test_a_chart_says_so_if_only_the_segments_were_randomized(is_even):
     result = fastlift.run(rows, treatment="mailed", by="region", cost=1, value=90)
     for chart in (result.uplift_chart(), result.incremental_chart(), result.profit_chart()):
         assert ("All rows together were not treated at random" in chart.to_json()) != is_even
+
+
+def test_the_segments_shares_of_the_bins_are_drawn_even_without_an_effect(tmp_path):
+    rows = scored_rows(4000).with_columns(mailed=pl.col("id") % 10 < 20 * pl.col("score"))
+    result = fastlift.run(rows, treatment="mailed", by="region", rank="overall")
+    assert saved_charts(result, tmp_path) & {"uplift", "segments"} == {"segments"}
